@@ -9,16 +9,29 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from . import shapes
     from .data.tasks import make_task
+    from .diagnostics import layer_profile
     from .manifolds.discover import discover
     from .manifolds.smds import SMDS
     from .manifolds.sweep import sweep
+    from .models.intervene import intervene
     from .models.record import record
+    from .spectrum import Covariance, Spectrum, compare_groups, isoscore, linear_id
 
-__all__ = ["SMDS", "discover", "make_task", "record", "shapes", "sweep"]
+__all__ = [
+    "SMDS", "Covariance", "Spectrum", "compare_groups", "discover", "intervene", "isoscore",
+    "layer_profile", "linear_id", "make_task", "record", "shapes", "sweep",
+]  # fmt: skip
 
 _HOMES = {
     "SMDS": ".manifolds.smds",
+    "Covariance": ".spectrum",
+    "Spectrum": ".spectrum",
+    "compare_groups": ".spectrum",
     "discover": ".manifolds.discover",
+    "intervene": ".models.intervene",
+    "isoscore": ".spectrum",
+    "layer_profile": ".diagnostics",
+    "linear_id": ".spectrum",
     "make_task": ".data.tasks",
     "record": ".models.record",
     "sweep": ".manifolds.sweep",

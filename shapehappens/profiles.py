@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from .models.schedule import Architecture, Schedule
+
 
 @dataclass(frozen=True)
 class Model:
@@ -42,6 +44,99 @@ MEDIUM_BASE = Model(f"{_SMOL}-360M", "f8027fd0eaeea54caa13c31d31b9fdc459c38b49")
 LARGE = Model(f"{_SMOL}-1.7B-Instruct", "31b70e2e869a7173562077fd711b654946d38674")
 GPT2 = Model("openai-community/gpt2", "607a30d783dfa663caf39e06633721c8d4cfcd7e")
 PYTHIA = Model("EleutherAI/pythia-410m", "9879c9b5f8bea9051dcb0e68dff21493d67e9d4f")
+ROBERTA = Model("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b")
+XLM_ROBERTA = Model("FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089")
+MINI = Model("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
+
+
+@dataclass(frozen=True)
+class Edits:
+    """How much of the interventions to run. The defaults are those of the ``book`` profile.
+
+    Attributes
+    ----------
+    models, tasks
+        Each model is edited on each task. Steering always uses ``next_month``.
+    n
+        Prompts to fit on, and as many again to edit.
+    validation
+        Further prompts, on which the settings for steering are chosen.
+    sizes
+        Lengths of the noise, as multiples of the spread of the states that it is added to.
+    dimensions
+        The values of m. Those after the first are tried at the middle size.
+    depths
+        The layers edited after the first, as shares of the model's depth.
+    draws
+        Random subspaces per control. Each held-out prompt meets one of them.
+    harmonics, gains
+        What steering chooses among.
+    """
+
+    models: tuple[Model, ...] = (SMALL, MEDIUM)
+    tasks: tuple[str, ...] = ("next_month", "season_of", "recall_hour")
+    n: int = 200
+    validation: int = 60
+    sizes: tuple[float, ...] = (0.5, 1.5, 4.5)
+    dimensions: tuple[int, ...] = (2, 16, 128)
+    depths: tuple[float, ...] = (1 / 3, 2 / 3)
+    draws: int = 20
+    harmonics: tuple[int, ...] = (1, 3)
+    gains: tuple[float, ...] = (1, 2, 3)
+
+
+@dataclass(frozen=True)
+class Poster:
+    """How much of the poster's studies to run. The defaults are those of the ``book`` profile.
+
+    Attributes
+    ----------
+    english, multilingual, decoder
+        The pretrained models.
+    stand_in
+        Read sentences from a toy grammar in place of the corpora, which then need no download.
+    group_n, resamples
+        The size and the number of the samples on which groups of words are compared.
+    probe
+        Treebank sentences on which each model's layers are measured.
+    tasks, task_sentences
+        The schedule of the four English tasks, and the most sentences that each trains on.
+    held_out
+        The most sentences on which a fine-tuned model is scored.
+    gaze
+        The schedule for a reader.
+    readers, english_readers
+        MECO readers per language for the multilingual model, and for the English one, taken in
+        the order of their numbers.
+    shuffled
+        How many of each of those are also trained on shuffled targets.
+    bert, pretraining
+        What is trained from scratch, and how.
+    pretraining_held_out, measures_per_epoch
+        The sentences on which it is measured, and how often.
+    needs_corpus
+        Pre-train only on a corpus that the user names.
+    """
+
+    english: Model = ROBERTA
+    multilingual: Model = XLM_ROBERTA
+    decoder: Model = GPT2
+    stand_in: bool = False
+    group_n: int = 150
+    resamples: int = 20
+    probe: int = 400
+    tasks: Schedule = Schedule(1, 16, 5e-5)
+    task_sentences: int | None = 1280
+    held_out: int | None = 400
+    gaze: Schedule = Schedule(10, 8, 5e-5)
+    readers: int = 3
+    english_readers: int = 2
+    shuffled: int = 1
+    bert: Architecture = Architecture(layers=4, width=192, vocabulary=4000, dropout=0.0)
+    pretraining: Schedule = Schedule(3, 16, 1e-3)
+    pretraining_held_out: int = 1000
+    measures_per_epoch: int = 5
+    needs_corpus: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,6 +170,10 @@ class Profile:
         Synthetic data sets per condition of the calibration study.
     twins
         Further untrained networks, each with its own seed.
+    edits
+        The settings of the chapter on interventions.
+    poster
+        The settings of the chapters on IsoScore and Linear-ID.
     """
 
     name: str
@@ -90,6 +189,8 @@ class Profile:
     n_permutations: int = 499
     runs: int = 100
     twins: int = 5
+    edits: Edits = Edits()
+    poster: Poster = Poster()
 
     @property
     def models(self) -> list[Model]:
@@ -123,6 +224,37 @@ PROFILES = {
         scale_n=36,
         runs=2,
         twins=1,
+        edits=Edits(
+            models=(SMALL,),
+            tasks=("next_month",),
+            n=12,
+            validation=4,
+            sizes=(1.5,),
+            dimensions=(2, 4),
+            depths=(2 / 3,),
+            draws=3,
+            harmonics=(1,),
+            gains=(2,),
+        ),
+        poster=Poster(
+            english=MINI,
+            multilingual=MINI,
+            decoder=SMALL,
+            stand_in=True,
+            group_n=12,
+            resamples=3,
+            probe=24,
+            tasks=Schedule(1, 8, 5e-5),
+            task_sentences=24,
+            held_out=24,
+            gaze=Schedule(1, 16, 5e-5),
+            readers=1,
+            english_readers=1,
+            bert=Architecture(layers=2, width=32, vocabulary=300),
+            pretraining=Schedule(2, 16, 1e-3),
+            pretraining_held_out=24,
+            measures_per_epoch=2,
+        ),
     ),
     "book": Profile(
         "book",
@@ -144,6 +276,32 @@ PROFILES = {
         sizes=(_LLAMA, _half("meta-llama/Llama-3.1-8B-Instruct")),
         tuning=_PAPER_PAIRS,
         cue_models=(_LLAMA,),
+        edits=Edits(
+            models=(_LLAMA,),
+            tasks=("date", "date_season", "time_of_day_phase"),
+            n=500,
+            validation=200,
+            sizes=(0.17, 0.5, 1.5, 4.5, 13.5),
+            dimensions=(2, 4, 8, 16, 32, 64, 128, 256),
+            draws=50,
+            harmonics=(1, 2, 3),
+        ),
+        poster=Poster(
+            resamples=100,
+            probe=2000,
+            tasks=Schedule(3, 32, 5e-5),
+            task_sentences=None,
+            held_out=None,
+            gaze=Schedule(50, 8, 5e-5),
+            readers=9,
+            english_readers=12,
+            shuffled=12,
+            bert=Architecture(layers=8, width=512, vocabulary=30_000),
+            pretraining=Schedule(3, 128, 1e-4),
+            pretraining_held_out=10_000,
+            measures_per_epoch=10,
+            needs_corpus=True,
+        ),
     ),
 }
 

@@ -24,6 +24,7 @@ from typing import Any
 
 import pandas as pd
 from filelock import FileLock
+from platformdirs import user_cache_path
 
 FORMAT = 1
 FRESH_SINCE = "SHAPEHAPPENS_FRESH_SINCE"
@@ -32,6 +33,11 @@ LIBRARIES = ("shapehappens", "numpy", "scipy", "scikit-learn", "pandas", "torch"
 Tables = dict[str, pd.DataFrame]
 
 _recordings: ContextVar[list[dict[str, Any]] | None] = ContextVar("recordings", default=None)
+
+
+def cache_folder() -> Path:
+    """Return where activations and checkpoints go, which are too large for the store."""
+    return Path(os.environ.get("SHAPEHAPPENS_CACHE") or user_cache_path("shapehappens"))
 
 
 def digest(key: Mapping[str, Any]) -> str:

@@ -17,6 +17,12 @@ EXPERIMENTS = (
     "probes",
     "cities",
     "composition",
+    "interventions",
+    "steering",
+    "fullness",
+    "subspaces",
+    "finetuning",
+    "pretraining",
 )
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import io
 import json
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -12,14 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from platformdirs import user_cache_path
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from ..data.tasks import make_task
 from ..models.recording import Recording
 from ..profiles import Model
-from ..store import digest, is_outdated, note_recording, replacing
+from ..store import cache_folder, digest, is_outdated, note_recording, replacing
 
 # Raise this when `record` would return other numbers for the same model and prompts.
 VERSION = 1
@@ -79,10 +77,9 @@ _generated = cache(make_task)
 
 
 def _path(model: Model, prompts: pd.DataFrame, generate: bool) -> Path:
-    folder = Path(os.environ.get("SHAPEHAPPENS_CACHE") or user_cache_path("shapehappens"))
     read = prompts.filter(regex="^(text|answer|choices)$|_(start|end)$")
     key = digest({"model": identity(model), "prompts": fingerprint(read), "generate": generate})
-    return folder / "activations" / f"{model.label}-{key}.safetensors"
+    return cache_folder() / "activations" / f"{model.label}-{key}.safetensors"
 
 
 def _is_usable(path: Path) -> bool:
@@ -94,7 +91,13 @@ def _is_usable(path: Path) -> bool:
 
 
 @lru_cache(maxsize=1)
-def _loaded(model: Model) -> tuple[Any, Any]:
+def loaded(model: Model) -> tuple[Any, Any]:
+    """Return a model and its tokenizer, kept for the next unit. Do not train it."""
+    return load_afresh(model)
+
+
+def load_afresh(model: Model) -> tuple[Any, Any]:
+    """Return a model and its tokenizer that nothing else holds."""
     from ..models.load import load_model
 
     return load_model(**{**asdict(model), "revision": identity(model)["revision"]})
@@ -103,7 +106,7 @@ def _loaded(model: Model) -> tuple[Any, Any]:
 def _record(model: Model, tables: dict[Path, pd.DataFrame], generate: bool) -> None:
     from ..models.record import record
 
-    network, tokenizer = _loaded(model)
+    network, tokenizer = loaded(model)
     together = pd.concat(tables.values(), ignore_index=True)
     started = time.perf_counter()
     recording = record(network, together, tokenizer=tokenizer, generate=generate)

@@ -1,7 +1,8 @@
 """One batched forward pass that keeps only the tokens that were asked for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import torch
@@ -24,7 +25,34 @@ def evaluating(model: Any) -> Iterator[None]:
             module.training = training
 
 
-def _inputs(trees: Sequence[Tree], dtype: torch.dtype) -> dict[str, torch.Tensor]:
+@contextmanager
+def tapping(model: Any, tap: Callable[[int, torch.Tensor], torch.Tensor | None]) -> Iterator[None]:
+    """Show `tap` each layer's number and states ``[batch, tokens, d]`` as the model runs.
+
+    What it returns, if anything, flows on in their place. Reading and editing share this one
+    definition of a layer, so a map is always applied to the tensor that it was fitted on.
+    """
+
+    def at_input(_: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if (new := tap(0, args[0] if args else kwargs["hidden_states"])) is None:
+            return None
+        return ((new, *args[1:]), kwargs) if args else (args, {**kwargs, "hidden_states": new})
+
+    def at_output(layer: int, _: Any, __: Any, output: Any) -> Any:
+        if not isinstance(output, tuple | list):
+            return tap(layer, output)
+        new = tap(layer, output[0])
+        return None if new is None else type(output)([new, *output[1:]])
+
+    blocks = find_blocks(model)
+    with ExitStack() as hooks:
+        hooks.enter_context(blocks[0].register_forward_pre_hook(at_input, with_kwargs=True))
+        for layer, block in enumerate(blocks, 1):
+            hooks.enter_context(block.register_forward_hook(partial(at_output, layer)))
+        yield
+
+
+def batch_inputs(trees: Sequence[Tree], dtype: torch.dtype) -> dict[str, torch.Tensor]:
     """Pad on the right whatever the tokenizer prefers, so that no token changes position."""
     ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(t.ids) for t in trees], batch_first=True)
     if all(len(tree.paths) == 1 for tree in trees):
@@ -59,26 +87,16 @@ def run_batch(
     last = torch.tensor([[path[p.positions["LP"]]] for _, p, path in prompts])
     layers: list[torch.Tensor] = []
 
-    # Hooks return None so that the block's own output, tuple or not, flows on untouched.
-    def keep_input(_: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        layers.append((args[0] if args else kwargs["hidden_states"])[rows, positions])
-
-    def keep_output(_: Any, __: Any, output: Any) -> None:
-        layers.append((output[0] if isinstance(output, tuple | list) else output)[rows, positions])
-
     def only_last_token(_: Any, args: tuple[Any, ...]) -> torch.Tensor:
         selected: torch.Tensor = args[0][rows, last]
         return selected
 
-    blocks = find_blocks(model)
     head = model.get_output_embeddings() if encoded[0].choices else None
     with ExitStack() as hooks:
-        hooks.enter_context(blocks[0].register_forward_pre_hook(keep_input, with_kwargs=True))
-        for block in blocks:
-            hooks.enter_context(block.register_forward_hook(keep_output))
+        hooks.enter_context(tapping(model, lambda _, x: layers.append(x[rows, positions])))
         if head is not None:
             hooks.enter_context(head.register_forward_pre_hook(only_last_token))
-        inputs = {name: x.to(model.device) for name, x in _inputs(trees, model.dtype).items()}
+        inputs = {name: x.to(model.device) for name, x in batch_inputs(trees, model.dtype).items()}
         output = (model.base_model if head is None else model)(**inputs, use_cache=False)
     states = torch.stack([layer.float().cpu() for layer in layers], dim=2)
     return states, None if head is None else output.logits[:, 0].float().cpu()

@@ -101,6 +101,27 @@ def _explain(name: str | os.PathLike[str], error: Exception) -> str:
     )
 
 
+def resolve_model(model: Any, tokenizer: Any, device: str | None) -> tuple[Any, Any]:
+    """Return the model and tokenizer that a user means, by name, by folder or already loaded."""
+    if isinstance(model, str | os.PathLike):
+        model, own_tokenizer = load_model(model, device=device)
+        return model, own_tokenizer if tokenizer is None else tokenizer
+    if tokenizer is None:
+        raise ValueError("A loaded model needs its tokenizer: pass tokenizer=... as well.")
+    return model if device is None else model.to(pick_device(device)), tokenizer
+
+
+def check_length(model: Any, length: int, what: str) -> None:
+    """Refuse a sequence that has more tokens than the model has positions."""
+    positions = getattr(model.config, "max_position_embeddings", None)
+    # RoBERTa and its kin number their positions from one past the padding token.
+    unused = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", -1) + 1
+    if positions and length > positions - unused:
+        raise ValueError(
+            f"{what} has {length} tokens; the model reads at most {positions - unused}."
+        )
+
+
 def find_blocks(model: Any) -> torch.nn.ModuleList:
     """Return the model's transformer blocks, in order."""
     depth = model.config.get_text_config().num_hidden_layers

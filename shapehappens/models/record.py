@@ -1,6 +1,5 @@
 """Record a model's residual stream at each site of each prompt."""
 
-import os
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, TypeVar
@@ -10,9 +9,10 @@ import pandas as pd
 import torch
 from tqdm.auto import tqdm
 
+from .answers import forced_choices
 from .forward import evaluating, run_batch
 from .generate import continue_batch, first_choice
-from .load import is_causal, load_model, pick_device
+from .load import check_length, is_causal, resolve_model
 from .packing import pack
 from .recording import Recording
 from .tokens import Encoded, as_prompts, encode
@@ -68,19 +68,12 @@ def record(
     table = as_prompts(prompts)
     if batch_size < 1:
         raise ValueError(f"batch_size must be 1 or more, not {batch_size}.")
-    if isinstance(model, str | os.PathLike):
-        model, own_tokenizer = load_model(model, device=device)
-        tokenizer = own_tokenizer if tokenizer is None else tokenizer
-    elif tokenizer is None:
-        raise ValueError(
-            "A loaded model needs its tokenizer: record(model, prompts, tokenizer=...)."
-        )
-    elif device is not None:
-        model = model.to(pick_device(device))
+    model, tokenizer = resolve_model(model, tokenizer, device)
 
     # In an encoder an appended answer would leak into every other site.
     encoded = encode(tokenizer, table, answers=is_causal(model.config), chat=chat)
-    _check_lengths(model, encoded)
+    for row, prompt in enumerate(encoded):
+        check_length(model, len(prompt.ids) + len(prompt.answer), f"Prompt {row}")
     available = list(encoded[0].positions)
     sites = available if sites is None else [sites] if isinstance(sites, str) else list(sites)
     if not sites or set(sites) - set(available):
@@ -91,7 +84,7 @@ def record(
 
     with evaluating(model):
         states, probabilities = _read(model, encoded, sites, batch_size, progress)
-        answers = _forced_choices(table, encoded, probabilities) if can_answer else None
+        answers = forced_choices(table, encoded, probabilities) if can_answer else None
         if answers is not None and generate:
             answers["generated"] = _generate(model, tokenizer, encoded, batch_size, progress)
             answers["generated_correct"] = [
@@ -101,14 +94,6 @@ def record(
                 )
             ]
     return Recording(states, answers)
-
-
-def _check_lengths(model: Any, encoded: Sequence[Encoded]) -> None:
-    limit = getattr(model.config, "max_position_embeddings", None)
-    for row, prompt in enumerate(encoded):
-        length = len(prompt.ids) + len(prompt.answer)
-        if limit and length > limit:
-            raise ValueError(f"Prompt {row} has {length} tokens; the model reads at most {limit}.")
 
 
 def _batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
@@ -139,27 +124,6 @@ def _read(
                     probabilities[row] = scores[encoded[row].choices].softmax(0).numpy()
             bar.update(len(rows))
     return states, probabilities
-
-
-def _forced_choices(
-    table: pd.DataFrame, encoded: Sequence[Encoded], probabilities: dict[int, np.ndarray]
-) -> pd.DataFrame:
-    rows = []
-    for row, (choices, answer) in enumerate(zip(table["choices"], table["answer"], strict=True)):
-        predicted = choices[probabilities[row].argmax()]
-        # Choices that start with the same token cannot be told apart by it.
-        distinct = len(set(encoded[row].choices)) == len(choices)
-        rows.append(
-            {
-                "predicted": predicted if distinct else None,
-                "correct": float(predicted == answer) if distinct else np.nan,
-                "probability": probabilities[row][list(choices).index(answer)]
-                if distinct
-                else np.nan,
-                "chance": 1 / len(choices),
-            }
-        )
-    return pd.DataFrame(rows)
 
 
 def _generate(

@@ -87,9 +87,9 @@ def encode(
             choices = list(row.get("choices", []))
             if choices and row["answer"] not in choices:
                 raise ValueError(f"Prompt {index}: {row['answer']!r} is not among {choices}.")
-            replies = _continuations(
-                tokenizer, text, [row["answer"], *choices], "" if chat else " "
-            )
+            # A prompt may bring its own space, since many tokenizers keep it apart from a digit.
+            gap = "" if chat or text.endswith(" ") else " "
+            replies = _continuations(tokenizer, text, [row["answer"], *choices], gap)
             prompt.positions["A"] = len(prompt.ids)
             prompt.answer = replies[row["answer"]][:1]
             prompt.choices = [replies[choice][0] for choice in choices]

@@ -19,7 +19,8 @@ from shapehappens.data.tasks import TASKS
 from shapehappens.data.tasks.names import NAMES
 
 task = cache(make_task)
-THREE_PEOPLE = [name for name in TASKS if name not in ("cities", "next_month", "season_of")]
+ONE_STATEMENT = ("next_month", "season_of", "recall_hour")
+THREE_PEOPLE = [name for name in TASKS if name not in ("cities", *ONE_STATEMENT)]
 DATE = r"(\d+)(?:st|nd|rd|th) of (\w+)"
 with files("shapehappens.data.tasks").joinpath("events.csv").open() as lines:
     EVENTS = {row["event"]: datetime.fromisoformat(row["date"]) for row in csv.DictReader(lines)}

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from .cities import cities
-from .clock import time_of_day, time_of_day_phase
+from .clock import recall_hour, time_of_day, time_of_day_phase
 from .dates import calendar_date, date_season, date_temperature, next_month, season_of
 from .intervals import duration, periodic
 from .names import NAMES, single_token_names
@@ -28,6 +28,7 @@ TASKS: dict[str, Callable[..., Question]] = {
     "cities": cities,
     "next_month": next_month,
     "season_of": season_of,
+    "recall_hour": recall_hour,
 }
 
 # Every run of six rows uses each order once, so that no position favours the answer.
@@ -43,7 +44,8 @@ def make_task(
     ----------
     name : str
         ``date``, ``date_season``, ``date_temperature``, ``duration``, ``notable``, ``periodic``,
-        ``time_of_day``, ``time_of_day_phase``, ``cities``, ``next_month`` or ``season_of``.
+        ``time_of_day``, ``time_of_day_phase``, ``cities``, ``next_month``, ``season_of`` or
+        ``recall_hour``.
     n : int
         The number of prompts. A smaller `n` gives the first rows of a larger one.
     seed : int

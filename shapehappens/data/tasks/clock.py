@@ -71,3 +71,11 @@ def time_of_day_phase(
         return Question(statements, cue, columns, PHASES, PHASES[phase])
     when = "at night" if PHASES[phase] == "night" else f"in the {PHASES[phase]}"
     return Question(statements, f"The only person that {does} {when} is", columns)
+
+
+def recall_hour(rng: Random) -> Question:
+    """At which hour was a nap? Hours run from 1 to 9, so that the answer is one digit."""
+    time = rng.randrange(60, 600)
+    hours = [str(hour) for hour in range(1, 10)]
+    statements, columns = _statements("napped", [time]), _columns(time, time / 60)
+    return Question(statements, "{0}'s nap was at ", columns, hours, str(time // 60))

@@ -1,0 +1,1 @@
+"""Public corpora, each read into a table of sentences. None is shipped with the package."""

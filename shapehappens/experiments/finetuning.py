@@ -1,0 +1,156 @@
+"""Encoders fine-tuned on tasks and on readers' gaze, each measured beside its starting point."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.stats import spearmanr
+from sklearn.metrics import f1_score, r2_score
+
+from ..data.corpora import labelled
+from ..data.corpora.files import checksums
+from ..data.corpora.treebanks import TREEBANKS
+from ..diagnostics import layer_profile
+from ..profiles import Model, Poster, Profile
+from ..store import Tables, Unit, cache_folder, digest
+from .activations import identity, load_afresh
+from .measures import share_with_interval
+from .texts import LANGUAGES, at_most, corpus_key, noted, precise, probe_sentences, source_of
+
+VERSION = 1
+TASKS = {
+    "sentiment": (labelled.sentiment, "sentence_polarity"),
+    "complexity": (labelled.complexity, "onestopenglish"),
+    "named entities": (labelled.entities, "wikineural/en"),
+    "part of speech": (labelled.parts_of_speech, TREEBANKS["en"]),
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    """A model, and what it learns: "nothing", one of `TASKS`, "gaze" or "shuffled gaze"."""
+
+    model: Model
+    language: str
+    task: str
+    reader: str = "none"
+
+
+def readers(language: str) -> list[str]:
+    """Return a language's MECO readers in the order of their numbers."""
+    names = [Path(name).stem for name in checksums(f"meco/{language}/")]
+    return sorted(names, key=lambda name: int(re.sub(r"\D", "", name)))
+
+
+def _runs(poster: Poster) -> dict[str, list[Run]]:
+    def gaze(model: Model, language: str, count: int) -> list[Run]:
+        chosen = readers(language)[:count]
+        return [
+            Run(model, language, "nothing"),
+            *(Run(model, language, "gaze", reader) for reader in chosen),
+            *(Run(model, language, "shuffled gaze", r) for r in chosen[: poster.shuffled]),
+        ]
+
+    pretrained, *english = gaze(poster.english, "en", poster.english_readers)
+    return {
+        "tasks": [pretrained, *(Run(poster.english, "en", task) for task in TASKS), *english],
+        **{
+            name: gaze(poster.multilingual, code, poster.readers)
+            for code, name in LANGUAGES.items()
+        },
+    }
+
+
+def units(profile: Profile) -> Iterator[Unit]:
+    """Yield a unit per run. Each study begins with its model as it was pretrained."""
+    poster = profile.poster
+    for study, runs in _runs(poster).items():
+        for run in runs:
+            training = {"version": VERSION, "model": identity(run.model), "task": run.task}
+            if run.task in TASKS:
+                training |= {
+                    "corpus": corpus_key(poster, TASKS[run.task][1]),
+                    "schedule": asdict(poster.tasks),
+                    "sentences": [poster.task_sentences, poster.held_out],
+                }
+            elif run.task != "nothing":
+                training |= {
+                    "corpus": corpus_key(poster, labelled.gaze_file(run.reader)),
+                    "schedule": asdict(poster.gaze),
+                    "reader": run.reader,
+                }
+            probe = [poster.probe, corpus_key(poster, f"{TREEBANKS[run.language]}-test")]
+            about = {
+                "study": study,
+                "model": run.model.label,
+                "task": run.task,
+                "reader": run.reader,
+            }
+            checkpoint = cache_folder() / "checkpoints" / f"tuned-{digest(training)}.safetensors"
+            compute = partial(_analyse, poster, run, checkpoint)
+            yield Unit("finetuning", about, {**training, "probe": probe}, compute)
+
+
+def _analyse(poster: Poster, run: Run, checkpoint: Path) -> Tables:
+    from ..models.finetune import finetune
+
+    probe, tables = probe_sentences(poster, run.language), {}
+    network, tokenizer = load_afresh(run.model)
+    with noted(network):
+        if run.task != "nothing":
+            seen, held_out = _split(poster, run)
+            schedule = poster.tasks if run.task in TASKS else poster.gaze
+            truth, predicted = finetune(network, tokenizer, seen, held_out, schedule, checkpoint)
+            steps = schedule.epochs * schedule.steps_per_epoch(len(seen))
+            scores = pd.DataFrame(held_out_scores(truth, predicted, seen))
+            tables["scores"] = scores.assign(sentences=len(seen), steps=steps)
+        layers = layer_profile(network, probe, tokenizer=tokenizer, unit=["word", "sentence"])
+    return {"layers": precise(layers), **tables}
+
+
+def _split(poster: Poster, run: Run) -> labelled.Split:
+    if run.task in TASKS:
+        seen, held_out = TASKS[run.task][0](source_of(poster))
+        return at_most(seen, poster.task_sentences), at_most(held_out, poster.held_out)
+    seen, held_out = labelled.gaze(run.reader, source_of(poster))
+    return labelled.with_shuffled_targets(seen) if run.task == "shuffled gaze" else seen, held_out
+
+
+def held_out_scores(
+    truth: np.ndarray, predicted: np.ndarray, seen: pd.DataFrame
+) -> list[dict[str, float | str]]:
+    """Score predictions, each beside the ``baseline`` of a model that ignores the text."""
+    training = np.concatenate(list(seen["targets"]))
+    if truth.ndim == 1:
+        commonest = np.full(len(truth), pd.Series(training).mode()[0])
+        right = share_with_interval(int(np.sum(truth == predicted)), len(truth))
+        f1 = partial(f1_score, truth, average="macro", zero_division=0)
+        return [
+            {"score": "accuracy", "value": right.pop("share"), **right}
+            | {"baseline": np.mean(truth == commonest)},
+            {
+                "score": "macro F1",
+                "value": f1(predicted),
+                "baseline": f1(commonest),
+                "n": len(truth),
+            },
+        ]
+    rho = np.mean([spearmanr(a, b).statistic for a, b in zip(truth.T, predicted.T, strict=True)])
+    low, high = np.tanh(np.arctanh(rho) + np.array([-1.96, 1.96]) / np.sqrt(len(truth) - 3))
+    constant = np.broadcast_to(training.mean(axis=0), truth.shape)
+    return [
+        {
+            "score": "Spearman",
+            "value": rho,
+            "low": low,
+            "high": high,
+            "n": len(truth),
+            "baseline": 0,
+        },
+        {"score": "R²", "value": r2_score(truth, predicted), "n": len(truth)}
+        | {"baseline": r2_score(truth, constant)},
+    ]

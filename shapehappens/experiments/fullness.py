@@ -1,0 +1,114 @@
+"""How full the space is: an encoder's and a decoder's layers, and the calendar's share of them."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ..data.corpora.treebanks import TREEBANKS
+from ..manifolds import edits
+from ..manifolds.ridge import centred
+from ..profiles import Model, Poster, Profile
+from ..spectrum import Spectrum
+from ..store import Tables, Unit
+from .activations import identity, loaded
+from .interventions import angles_of
+from .sampling import Sample
+from .texts import corpus_key, noted, precise, probe_sentences
+
+VERSION = 1
+ROGUE = 3
+MONTH_ORDERS = 200
+AXES_KEPT = 40
+
+
+def units(profile: Profile) -> Iterator[Unit]:
+    """Yield a unit for the encoder and the decoder, then for each model's calendar."""
+    poster = profile.poster
+    probe = [poster.probe, corpus_key(poster, f"{TREEBANKS['en']}-test")]
+    for model in (poster.english, poster.decoder):
+        key = {"version": VERSION, "model": identity(model), "probe": probe}
+        about = {"model": model.label, "study": "words"}
+        yield Unit("fullness", about, key, partial(_words, poster, model))
+    for model in (*profile.cue_models, profile.control):
+        sample = Sample(model, "date", profile)
+        about = {"model": model.label, "study": "calendar"}
+        yield Unit("fullness", about, sample.key(VERSION), partial(_calendar, sample))
+
+
+def _words(poster: Poster, model: Model) -> Tables:
+    from ..models.vectors import stream_vectors
+
+    sentences = probe_sentences(poster, "en")
+    network, tokenizer = loaded(model)
+    texts = zip(sentences["text"], sentences["spans"], strict=True)
+    with noted(network):
+        batches = [b["word"] for b in stream_vectors(network, tokenizer, texts, ["word"], "last")]
+    states = np.concatenate([batch.states for batch in batches])
+    later = np.concatenate([batch.places[:, 1] > 0 for batch in batches])
+    rows = []
+    for layer in range(states.shape[1]):
+        X = states[later, layer].astype(np.float64)
+        variances = X.var(axis=0)
+        clouds = {
+            "all words": states[:, layer],
+            "without first words": X,
+            f"and without {ROGUE} dimensions": X[:, np.argsort(variances)[:-ROGUE]],
+        }
+        for name, cloud in clouds.items():
+            spectrum = Spectrum.of(cloud)
+            facts = {"top_share": spectrum.shares[0], "cosine": mean_cosine(cloud)}
+            rows.append({"layer": layer, "cloud": name, **spectrum.summary(), **facts})
+    return {"layers": precise(pd.DataFrame(rows))}
+
+
+def mean_cosine(X: np.ndarray) -> float:
+    """Return the mean cosine over all pairs of different rows, without forming the pairs."""
+    total, n = np.sum(X / edits.lengths(X), axis=0, dtype=np.float64), len(X)
+    return float((total @ total - n) / (n * (n - 1)))
+
+
+def circle_part(X: np.ndarray, angles: np.ndarray) -> np.ndarray:
+    """Return the part of centred states that follows a circle, as two rows of the same spread."""
+    return np.asarray(np.linalg.qr(centred(edits.harmonics(angles, 1))).Q.T @ X)
+
+
+def _calendar(sample: Sample) -> Tables:
+    prompts, recording = sample.read()
+    angles, rng = angles_of(prompts), np.random.default_rng(0)
+    months = (np.unique(prompts["group"], return_inverse=True)[1]).ravel()
+    indicators = np.linalg.qr(centred(np.eye(months.max() + 1)[months][:, 1:])).Q
+    # The control keeps each month together and moves it to another place in the year.
+    middles = np.bincount(months, angles) / np.bincount(months)
+    moved = [angles + (rng.permutation(middles) - middles)[months] for _ in range(MONTH_ORDERS)]
+    layers, axes = [], []
+    for layer in range(recording["TE"].shape[1]):
+        X = centred(recording["TE"][:, layer])
+        _, singular, directions = np.linalg.svd(X, full_matrices=False)
+        total = np.sum(singular**2)
+        along = np.sum((circle_part(X, angles) @ directions.T) ** 2, axis=0) / total
+        controls = [np.sum(circle_part(X, other) ** 2) / total for other in moved]
+        layers.append(
+            {
+                "layer": layer,
+                "circle": along.sum(),
+                "months": np.sum((indicators.T @ X) ** 2) / total,
+            }
+            | dict(
+                zip(
+                    ("low", "control", "high"),
+                    np.quantile(controls, [0.025, 0.5, 0.975]),
+                    strict=True,
+                )
+            )
+            | {
+                "top_two": along[:2].sum() / along.sum(),
+                "top_eleven": along[:11].sum() / along.sum(),
+            }
+        )
+        axes.append(pd.DataFrame({"variance": singular**2 / total, "circle": along})[:AXES_KEPT])
+    table = pd.DataFrame(layers)
+    middle = len(table) // 2
+    spectrum = axes[middle].assign(layer=middle, axis=lambda t: t.index + 1)
+    return {"calendar": table, "spectrum": spectrum}

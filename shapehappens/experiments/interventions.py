@@ -1,0 +1,226 @@
+"""F3: noise in the manifold's subspace beside controls, then ablating it and snapping to it."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+
+from ..manifolds import edits
+from ..manifolds.labels import read_labels
+from ..manifolds.layout import Layout
+from ..manifolds.ridge import PAPER_ALPHA, centred, stress, to_score
+from ..manifolds.shapes import Circular, Cluster
+from ..manifolds.sweep import fold_stresses
+from ..models.recording import Recording
+from ..profiles import Edits, Model, Profile
+from ..store import Tables, Unit
+from .activations import fingerprint, identity, loaded, recorded, task_prompts
+from .measures import accuracy_table, nested_scores, row_folds
+from .texts import noted
+
+VERSION = 1
+SMDS, PUBLISHED = "SMDS subspace", "random, as published"
+RANDOM, FULL, TOP = "random subspace", "full space", "top components"
+CLUSTERED = ("date_season", "time_of_day_phase")
+
+
+class NotAboveChance(ValueError):
+    """A model does not solve a task, so an edit has no accuracy to take away."""
+
+
+class Condition(NamedTuple):
+    """One edit of every held-out prompt. `size` is the nominal one, and 0 if it has none."""
+
+    kind: str
+    m: int
+    size: float
+    sigma: float
+    edit: np.ndarray
+
+
+def edited_layers(settings: Edits, depth: int) -> list[int]:
+    """Return the first layer, which the paper edits, and the later ones."""
+    return sorted({1, *(max(round(share * depth), 1) for share in settings.depths)})
+
+
+def units(profile: Profile) -> Iterator[Unit]:
+    """Yield a unit per model, task and site. Times have two sites: the minutes and the hour."""
+    settings = profile.edits
+    used = ("n", "sizes", "dimensions", "depths", "draws")
+    for model in settings.models:
+        for task in settings.tasks:
+            prompts = task_prompts(task, 2 * settings.n)
+            key = {"version": VERSION, "model": identity(model), "prompts": fingerprint(prompts)}
+            key |= {name: asdict(settings)[name] for name in used}
+            for site in ("TE", "HR") if "HR_end" in prompts else ("TE",):
+                about = {"model": model.label, "task": task, "site": site}
+                yield Unit(
+                    "interventions", about, key, partial(_analyse, model, task, site, settings)
+                )
+
+
+def angles_of(prompts: pd.DataFrame) -> np.ndarray:
+    """Return each prompt's day of the year, or time of day, as an angle."""
+    turns = prompts["day"] / 365 if "day" in prompts else prompts["hour"] / 24
+    return np.asarray(2 * np.pi * turns)
+
+
+def layout_of(task: str, prompts: pd.DataFrame) -> Layout:
+    """Return the shape that a task is fitted to: the paper's clusters, or else the cycle."""
+    if task in CLUSTERED:
+        return Layout(Cluster(), read_labels(prompts["label"]))
+    return Layout(Circular(2 * np.pi), read_labels(angles_of(prompts)))
+
+
+def ideal_points(task: str, prompts: pd.DataFrame, m: int) -> np.ndarray:
+    """Return m coordinates: the shape's own, and after them higher harmonics of the cycle."""
+    higher = edits.harmonics(angles_of(prompts), m)[:, 2:]
+    return np.hstack([layout_of(task, prompts).embed()[0], higher])[:, :m]
+
+
+def baseline(prompts: pd.DataFrame, recording: Recording) -> pd.DataFrame:
+    """Return the clean accuracy, and whether its whole interval lies above guessing.
+
+    A guesser picks among the choices at random, or always gives the commonest answer.
+    """
+    table = accuracy_table(recording).drop(columns="generated")
+    table["chance"] = table["chance"].clip(prompts["answer"].value_counts(normalize=True).max())
+    return table.assign(above_chance=table["low"] > table["chance"])
+
+
+def noise_conditions(
+    subspace: edits.Subspace, fitted_on: np.ndarray, size: float, n: int, draws: int
+) -> list[Condition]:
+    """Return the paper's noise at one size and its controls, the last three as long as it is."""
+    rng, (m, d) = np.random.default_rng(0), subspace.weights.shape
+    wanted = size * edits.typical_length(centred(fitted_on))
+    sigma = wanted / float(np.linalg.norm(subspace.back["pseudo-inverse"]))
+    noise = sigma * rng.normal(size=(n, m))
+    own, random = subspace.move(noise), edits.random_edits(noise, np.eye(d), draws, rng)
+    top = edits.principal_axes(fitted_on, max(m, edits.TOP_COMPONENTS))
+    kinds = {
+        SMDS: own,
+        PUBLISHED: random,
+        RANDOM: edits.as_long_as(random, own),
+        FULL: edits.as_long_as(rng.normal(size=(n, d)), own),
+        TOP: edits.as_long_as(edits.random_edits(noise, top, draws, rng), own),
+    }
+    return [Condition(kind, m, size, sigma, edit) for kind, edit in kinds.items()]
+
+
+def _conditions(
+    task: str, prompts: pd.DataFrame, fitted_on: np.ndarray, states: np.ndarray, settings: Edits,
+    full_grid: bool,
+) -> Iterator[Condition]:  # fmt: skip
+    n, middle = len(states), settings.sizes[len(settings.sizes) // 2]
+    points = {m: ideal_points(task, prompts, m)[:n] for m in settings.dimensions}
+    lowest, *higher = (edits.Subspace(fitted_on, each, PAPER_ALPHA) for each in points.values())
+    for size in settings.sizes if full_grid else settings.sizes[len(settings.sizes) // 2 :]:
+        for condition in noise_conditions(lowest, fitted_on, size, n, settings.draws):
+            # The published control is far shorter than any other, so its longest stands for all.
+            if condition.kind != PUBLISHED or (full_grid and size == settings.sizes[-1]):
+                yield condition
+    for subspace in higher if full_grid else ():
+        conditions = noise_conditions(subspace, fitted_on, middle, n, settings.draws)
+        yield from (each for each in conditions if each.kind in (SMDS, PUBLISHED))
+
+    m, ideal = len(lowest.weights), points[settings.dimensions[0]]
+    removal, reading = lowest.ablation(states), lowest.read(states)
+    rng = np.random.default_rng(1)
+    top = edits.random_edits(
+        rng.normal(size=(n, m)), edits.principal_axes(fitted_on), settings.draws, rng
+    )
+    nearest = ideal[cdist(reading, ideal).argmin(axis=1)]
+    yield Condition("ablate", m, 0, np.nan, removal)
+    yield Condition("as long, top components", m, 0, np.nan, edits.as_long_as(top, removal))
+    yield Condition("snap", m, 0, np.nan, lowest.move(nearest - reading))
+
+
+class _LastToken:
+    """The shape at LP, fitted to clean prompts at the layer where it reads best among them."""
+
+    def __init__(self, states: np.ndarray, layout: Layout) -> None:
+        n = len(states)
+        fitted = layout.take(np.arange(n))
+        stresses = fold_stresses(states, [fitted], row_folds(n), "auto")
+        self.layer = int(np.nanmean(stresses[:, 0], axis=1).argmin())
+        self._subspace = edits.Subspace(states[:, self.layer], layout.embed()[0][:n])
+        self._ideal = layout.take(np.arange(n, 2 * n)).distances()
+
+    def points(self, run: Recording) -> np.ndarray:
+        return self._subspace.read(run["LP"][:, self.layer])
+
+    def score(self, run: Recording) -> float:
+        return float(to_score(stress(self.points(run), self._ideal)))
+
+
+def _analyse(model: Model, task: str, site: str, settings: Edits) -> Tables:
+    from ..models.intervene import Replay
+
+    n, prompts = settings.n, task_prompts(task, 2 * settings.n)
+    fit = recorded(model, prompts[:n])
+    layers = edited_layers(settings, fit[site].shape[1] - 1)
+    network, tokenizer = loaded(model)
+    with noted(network):
+        replay = Replay(network, prompts[n:], site=site, layers=layers, tokenizer=tokenizer)
+        clean, layout = replay.clean, layout_of(task, prompts)
+        last = _LastToken(fit["LP"], layout)
+        tables = {"clean": _clean_row(prompts[n:], fit, clean, layout, last)}
+        if not tables["clean"]["above_chance"].item():
+            return tables
+        rows, outcomes, clouds = [], [], [_cloud(last.points(clean), "clean")]
+        for layer in layers:
+            fitted_on, states = fit[site][:, layer], clean[site][:, layer]
+            spread = edits.typical_length(centred(fitted_on))
+            for *named, edit in _conditions(task, prompts, fitted_on, states, settings, layer == 1):
+                run = replay.run(edit, layer)
+                about = {"layer": layer, **dict(zip(Condition._fields, named, strict=False))}
+                sizes = {"length": edits.typical_length(edit) / spread}
+                sizes["of_state"] = edits.typical_length(edit) / edits.typical_length(states)
+                sizes = {name: f"{value:.4g}" for name, value in sizes.items()}
+                rows.append({**about, **sizes, "lp_score": last.score(run)})
+                outcomes.append(_by_draw(run, clean, settings.draws).assign(**about))
+                if (layer, about["m"], about["size"]) == (
+                    1,
+                    settings.dimensions[0],
+                    settings.sizes[-1],
+                ):
+                    clouds.append(_cloud(last.points(run), about["kind"]))
+    return {
+        **tables,
+        "conditions": pd.DataFrame(rows),
+        "draws": pd.concat(outcomes).drop(columns="sigma"),
+        "points": pd.concat(clouds),
+    }
+
+
+def _clean_row(
+    held_out: pd.DataFrame, fit: Recording, clean: Recording, layout: Layout, last: _LastToken
+) -> pd.DataFrame:
+    assert clean.answers is not None
+    both = np.concatenate([fit["LP"], clean["LP"]])
+    quality = nested_scores(both, {"own": layout}, row_folds(len(both)), PAPER_ALPHA).reported()
+    return baseline(held_out, clean).assign(
+        probability=clean.answers["probability"].mean(),
+        lp_layer=last.layer,
+        lp_score=last.score(clean),
+        paper_score=quality["score"].item(),
+    )
+
+
+def _by_draw(run: Recording, clean: Recording, draws: int) -> pd.DataFrame:
+    """Average over the prompts that met each draw. These means are the independent replicates."""
+    assert run.answers is not None and clean.answers is not None
+    columns = ["correct", "probability"]
+    change = (run.answers[columns] - clean.answers[columns]).add_suffix("_change")
+    draw = (change.index % draws).rename("draw")
+    return change.groupby(draw).mean().round(3).reset_index()
+
+
+def _cloud(points: np.ndarray, kind: Any) -> pd.DataFrame:
+    shown = pd.DataFrame(points[:100, :2], columns=["x", "y"]).round(2)
+    return shown.rename_axis("row").reset_index().assign(kind=kind)

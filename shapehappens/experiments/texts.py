@@ -1,0 +1,63 @@
+"""Where the poster's studies get their text, and how a unit's key names it."""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from ..data.corpora.files import Source, checksums, published
+from ..data.corpora.stand_in import stand_in
+from ..data.corpora.treebanks import treebank
+from ..profiles import Poster
+from ..store import note_recording
+
+LANGUAGES = {"en": "English", "it": "Italian"}
+
+
+def source_of(poster: Poster) -> Source:
+    """Return the corpora that a profile reads."""
+    return stand_in if poster.stand_in else published
+
+
+def corpus_key(poster: Poster, *prefixes: str) -> dict[str, str]:
+    """Name the contents of some corpus files, without needing them."""
+    files = {name: sha for prefix in prefixes for name, sha in checksums(prefix).items()}
+    return {"stand_in": _stand_in_hash()} if poster.stand_in else files
+
+
+@cache
+def _stand_in_hash() -> str:
+    return hashlib.sha256(stand_in("ud_") + stand_in("meco")).hexdigest()
+
+
+def at_most(table: pd.DataFrame, count: int | None) -> pd.DataFrame:
+    """Return a fixed random sample of the rows, or all of them in a fixed random order."""
+    return table.sample(frac=1, random_state=0).iloc[:count]
+
+
+def probe_sentences(poster: Poster, language: str) -> pd.DataFrame:
+    """Return the sentences on which layers are measured. No model here is trained on them."""
+    return at_most(treebank(language, "test", source_of(poster)), poster.probe)
+
+
+@contextmanager
+def noted(network: Any) -> Iterator[None]:
+    """Add where, in what precision and for how long a model ran to the unit's provenance."""
+    started = time.perf_counter()
+    yield
+    note_recording(
+        {
+            "device": network.device.type,
+            "precision": str(network.dtype).removeprefix("torch."),
+            "seconds": round(time.perf_counter() - started, 1),
+        }
+    )
+
+
+def precise(table: pd.DataFrame) -> pd.DataFrame:
+    """Write small IsoScores as text, since the store rounds numbers to four decimals."""
+    return table.assign(isoscore=table["isoscore"].map("{:.4g}".format))

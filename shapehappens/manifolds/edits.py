@@ -1,0 +1,98 @@
+"""Edits to activations that are defined by a manifold, and random ones to hold them against."""
+
+from typing import Literal
+
+import numpy as np
+
+from .ridge import Alpha, centred, fit_weights
+
+TOP_COMPONENTS = 20
+
+Route = Literal["pseudo-inverse", "least squares"]
+
+
+def harmonics(angles: np.ndarray, count: int) -> np.ndarray:
+    """Return ``[n, 2 count]``: the cosine and sine of each angle, of twice it, and so on."""
+    multiples = np.outer(angles, np.arange(1, count + 1))
+    return np.stack([np.cos(multiples), np.sin(multiples)], axis=2).reshape(len(angles), -1)
+
+
+class Subspace:
+    """The SMDS map from activations to ideal points, with two ways back.
+
+    Parameters
+    ----------
+    X : array of shape (n, d)
+    points : array of shape (n, m)
+        Where each row should land.
+    alpha : float or "auto"
+        As for `SMDS`.
+
+    Attributes
+    ----------
+    weights : ndarray of shape (m, d)
+        The map W.
+    back : dict of ndarray of shape (m, d)
+        What to add to a state for a unit step along each axis. The "pseudo-inverse" W⁺ is the
+        shortest change that moves the reading that far. "least squares" is how the states
+        themselves differ between points that far apart.
+    rank : int
+        The dimensions that W really has. Rows of zeros add none.
+    """
+
+    def __init__(self, X: np.ndarray, points: np.ndarray, alpha: Alpha = "auto") -> None:
+        self._mean, self._centre = X.mean(axis=0, dtype=np.float64), points.mean(axis=0)
+        states, targets = centred(X), centred(points)
+        self.weights = fit_weights(states, targets, alpha)
+        self.rank = int(np.linalg.matrix_rank(self.weights, rtol=1e-6))
+        self.back: dict[Route, np.ndarray] = {
+            "pseudo-inverse": np.linalg.pinv(self.weights, rtol=1e-6).T,
+            "least squares": np.linalg.lstsq(targets, states)[0],
+        }
+
+    def read(self, X: np.ndarray) -> np.ndarray:
+        """Return where states land, in the frame of the ideal points."""
+        return np.asarray((X - self._mean) @ self.weights.T + self._centre)
+
+    def move(self, steps: np.ndarray, route: Route = "pseudo-inverse") -> np.ndarray:
+        """Return the edits ``[n, d]`` for steps ``[n, m]`` in the frame of the ideal points."""
+        return np.asarray(steps @ self.back[route])
+
+    def ablation(self, X: np.ndarray) -> np.ndarray:
+        """Return the edits that give every state the mean's position in the subspace."""
+        return self.move(self._centre - self.read(X))
+
+
+def lengths(edits: np.ndarray) -> np.ndarray:
+    """Return each row's length, as a column."""
+    return np.asarray(np.linalg.norm(edits, axis=1, keepdims=True))
+
+
+def typical_length(vectors: np.ndarray) -> float:
+    """Return the root mean square of the rows' lengths."""
+    return float(np.sqrt(np.mean(lengths(vectors) ** 2)))
+
+
+def as_long_as(edits: np.ndarray, model: np.ndarray) -> np.ndarray:
+    """Scale each edit to the length of its row in `model`."""
+    return np.asarray(edits * lengths(model) / lengths(edits))
+
+
+def principal_axes(X: np.ndarray, count: int = TOP_COMPONENTS) -> np.ndarray:
+    """Return the directions ``[count, d]`` of greatest variance, with signs that do not vary."""
+    axes = np.linalg.svd(centred(X), full_matrices=False).Vh[: min(count, len(X) - 1)]
+    return np.asarray(axes * np.sign(axes.sum(axis=1, keepdims=True)))
+
+
+def random_edits(
+    noise: np.ndarray, within: np.ndarray, draws: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Send noise ``[n, m]`` through the pseudo-inverse of a Gaussian matrix, as the paper does.
+
+    The matrix acts on the orthonormal axes `within`, ``[k, d]``. Row i meets draw i % `draws`.
+    """
+    edits = np.empty((len(noise), within.shape[1]))
+    for draw in range(draws):
+        gaussian = rng.normal(size=(noise.shape[1], len(within)))
+        edits[draw::draws] = noise[draw::draws] @ np.linalg.pinv(gaussian).T @ within
+    return edits

@@ -1,0 +1,48 @@
+"""Run a BERT-like encoder on a training batch without paying for padding.
+
+A batch's sentences are fixed by the curriculum, so they cannot be sorted by length, and padding
+would double the work. Several share a row instead, each attending to itself alone.
+"""
+
+from collections.abc import Callable, Sequence
+from math import ceil
+from typing import Any
+
+import torch
+
+TOKENS_PER_ROW = 128
+
+
+def last_states(
+    encoder: Any,
+    sentences: Sequence[torch.Tensor],
+    embed: Callable[[torch.Tensor], torch.Tensor] | None = None,
+) -> torch.Tensor:
+    """Return the last layer ``[tokens, d]`` for the sentences' tokens, laid end to end."""
+    lengths = [len(sentence) for sentence in sentences]
+    filled = [0] * min(len(lengths), ceil(sum(lengths) / TOKENS_PER_ROW))
+    places = {}
+    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+        row = filled.index(min(filled))
+        places[index] = (row, filled[row])
+        filled[row] += lengths[index]
+    owner = torch.arange(len(lengths)).repeat_interleave(torch.tensor(lengths))
+    position = torch.cat([torch.arange(length) for length in lengths])
+    rows, starts = torch.tensor([places[index] for index in range(len(lengths))])[owner].T
+    columns = starts + position
+
+    def laid(values: torch.Tensor, blank: int) -> torch.Tensor:
+        grid = torch.full((len(filled), max(filled)), blank)
+        return grid.index_put((rows, columns), values).to(encoder.device)
+
+    owners = laid(owner, -1)
+    apart = owners[:, None, :, None] != owners[:, None, None, :]
+    first_position = getattr(encoder.embeddings, "padding_idx", -1) + 1  # 2 in RoBERTa
+    output = encoder(
+        inputs_embeds=(embed or encoder.get_input_embeddings())(laid(torch.cat([*sentences]), 0)),
+        position_ids=laid(position, 0) + first_position,
+        token_type_ids=torch.zeros_like(owners),
+        attention_mask=apart.to(encoder.dtype) * torch.finfo(encoder.dtype).min,
+    )
+    states: torch.Tensor = output.last_hidden_state[rows, columns]
+    return states

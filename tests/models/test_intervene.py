@@ -1,0 +1,126 @@
+import numpy as np
+import pytest
+import torch
+
+import shapehappens as sh
+from shapehappens.models.intervene import Replay
+from shapehappens.models.load import find_blocks
+
+RESUMING = ["llama", "qwen2", "gemma2", "gpt2", "gpt_neox"]
+PROMPTS = sh.make_task("date", 7)
+
+
+def plainly(model, tokenizer, row, layer, change):
+    """One prompt, one full pass and a hook written here: the last layer at LP, and the logits."""
+    tokens = tokenizer(row.text, return_tensors="pt")
+    at, blocks, seen = tokens.char_to_token(row.TE_end - 1), find_blocks(model), []
+
+    def add(states):
+        states = states.clone()
+        states[0, at] += torch.tensor(change, dtype=states.dtype)
+        return states
+
+    def after(_, __, out):
+        return (add(out[0]), *out[1:]) if isinstance(out, tuple) else add(out)
+
+    with (
+        blocks[layer - 1].register_forward_hook(after)
+        if layer
+        else blocks[0].register_forward_pre_hook(lambda _, args: (add(args[0]), *args[1:])),
+        blocks[-1].register_forward_hook(lambda _, __, out: seen.append(out)),
+        torch.no_grad(),
+    ):
+        output = model(input_ids=tokens.input_ids)
+    return (seen[0][0] if isinstance(seen[0], tuple) else seen[0])[0, -1], output[0][0, -1]
+
+
+def hooks(model):
+    return sum(
+        len(m._forward_hooks) + len(m._forward_pre_hooks) + ("forward" in vars(m))
+        for m in model.modules()
+    )
+
+
+@pytest.mark.parametrize(
+    "kind, options",
+    [
+        *((kind, {}) for kind in [*RESUMING, "bert", "gptj"]),
+        ("gemma2", {"sliding_window": 4}),
+    ],
+)
+def test_an_edit_matches_a_plain_hook_at_every_layer(kind, options, make_model, tokenizer, rng):
+    model = make_model(kind, **options, **({"rotary_dim": 4} if kind == "gptj" else {}))
+    replay = Replay(model, PROMPTS, tokenizer=tokenizer, batch_size=2)
+    for layer in (2, 0, 1):
+        change = 3 * rng.normal(size=(len(PROMPTS), 32))
+        run = replay.run(change, layer)
+        np.testing.assert_allclose(
+            run["TE"][:, layer], replay.clean["TE"][:, layer] + change, atol=1e-5
+        )
+        np.testing.assert_array_equal(run["TE"][:, :layer], replay.clean["TE"][:, :layer])
+        for row in PROMPTS.itertuples():
+            state, logits = plainly(model, tokenizer, row, layer, change[row.Index])
+            np.testing.assert_allclose(run["LP"][row.Index, -1], state, atol=2e-4)
+            if kind != "bert":
+                ids = [tokenizer.encode(f" {name}")[1] for name in row.choices]
+                wanted = logits[ids].softmax(0)[row.choices.index(row.answer)].item()
+                assert run.answers["probability"][row.Index] == pytest.approx(wanted, abs=1e-4)
+    assert hooks(model) == 0
+
+
+@pytest.mark.parametrize("kind", [*RESUMING, "bert"])
+@pytest.mark.parametrize("site", ["TE", "LP"])
+def test_a_zero_edit_changes_nothing(kind, site, make_model, tokenizer):
+    model = make_model(kind)
+    recorded = sh.record(model, PROMPTS, tokenizer=tokenizer, progress=False)
+    replay = Replay(model, PROMPTS, site=site, tokenizer=tokenizer)
+    for edit in (np.zeros(32), lambda states: states):
+        run = replay.run(edit, 1)
+        for name in run:
+            np.testing.assert_array_equal(run[name], replay.clean[name])
+            np.testing.assert_allclose(run[name], recorded[name], atol=2e-4)
+        assert run.accuracy == recorded.accuracy
+
+
+def test_a_function_replaces_the_states(make_model, tokenizer):
+    model = make_model()
+    run = sh.intervene(model, PROMPTS, lambda x: x[::-1], layer=1, tokenizer=tokenizer)
+    recorded = sh.record(model, PROMPTS, tokenizer=tokenizer, progress=False)
+    np.testing.assert_allclose(run["TE"][:, 1], recorded["TE"][::-1, 1], atol=1e-4)
+
+
+def test_earlier_tokens_and_blocks_are_not_computed_again(make_model, tokenizer):
+    model, prompts, widths = make_model(), sh.make_task("next_month", 1), []
+    replay = Replay(model, prompts, tokenizer=tokenizer)
+    for number, block in enumerate(find_blocks(model), 1):
+        block.mlp.register_forward_hook(
+            lambda _, x, __, k=number: widths.append((k, x[0].shape[1]))
+        )
+    replay.run(np.ones(32), 1)
+    after = tokenizer.tokenize(prompts["text"][0][prompts["TE_end"][0] :])
+    assert widths == [(2, len(after) + 1)]
+
+
+def test_the_model_is_left_as_it_was_after_an_error(make_model, tokenizer):
+    model = make_model().train()
+    replay = Replay(model, PROMPTS, tokenizer=tokenizer)
+    with model.model.norm.register_forward_hook(lambda *_: 1 / 0), pytest.raises(ZeroDivisionError):
+        replay.run(np.ones(32), 1)
+    assert hooks(model) == 0 and model.training
+    np.testing.assert_array_equal(replay.run(np.zeros(32), 1)["LP"], replay.clean["LP"])
+
+
+@pytest.mark.parametrize(
+    "edit, options, message",
+    [
+        (np.zeros(32), {"layer": 3}, "no layer 3: this model has 0 to 2"),
+        (np.zeros(32), {"layer": -1}, "no layer -1"),
+        (np.zeros(32), {"layer": 1, "site": "A"}, "Cannot edit site 'A'"),
+        (np.zeros(31), {"layer": 1}, r"shape \[31\], and the states \[7, 32\]"),
+        (lambda states: None, {"layer": 1}, r"shape \[\]"),
+        (np.full(32, np.nan), {"layer": 1}, "NaN"),
+    ],
+)
+def test_bad_edits_are_named(edit, options, message, make_model, tokenizer):
+    with pytest.raises(ValueError, match=message):
+        sh.intervene(make_model(), PROMPTS, edit, tokenizer=tokenizer, **options)
