@@ -1,27 +1,54 @@
 PYTHON ?= python3
+PYTHON312 ?= python3.12
 BIN := .venv/bin
 
-.PHONY: book test lint
+.PHONY: book test lint bench rehearsal unit-tests smoke chapters site
 
 book: .venv/installed
 	$(BIN)/shapehappens run
 	$(BIN)/shapehappens build
 
-# The chapters start from an empty cache, so that nothing recorded earlier can stand in for the model.
+# Two jobs of one thread each finish sooner than one job of two. They start from an empty cache, so
+# that nothing recorded earlier can stand in for the model.
 test: lint
-	$(BIN)/pytest -q
-	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && export SHAPEHAPPENS_CACHE="$$scratch" && \
-	SHAPEHAPPENS_RESULTS="$$scratch/results" $(BIN)/shapehappens run --profile smoke && \
-	$(BIN)/pytest -q --nbval --nbval-current-env notebooks
-	$(BIN)/shapehappens build
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
+	SHAPEHAPPENS_CACHE="$$scratch" OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+	$(MAKE) --jobs 2 chapters unit-tests smoke site
 
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+unit-tests:
+	$(BIN)/pytest -q
+
+smoke:
+	tables=$$(mktemp -d) && trap 'rm -rf "$$tables"' EXIT && \
+	SHAPEHAPPENS_RESULTS="$$tables" $(BIN)/shapehappens run --profile smoke
+
+chapters:
+	$(BIN)/pytest -q --nbval --nbval-current-env notebooks
+
+site:
+	$(BIN)/shapehappens build
+	$(BIN)/pytest -q -m site
+
+rehearsal: .venv/installed
+	$(BIN)/pytest -q -m rehearsal
+
+bench: .venv/installed .venv-smds/installed
+	$(BIN)/python benchmarks/run.py
+
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[book,test,pinned]'
+	touch $@
+
+# The estimator of smds needs none of its dashboards, and gets the same numerical libraries as ours.
+.venv-smds/installed: .venv/installed
+	$(PYTHON312) -m venv .venv-smds
+	.venv-smds/bin/pip install --quiet $$($(BIN)/pip list --format freeze | grep -E '^(numpy|scipy|scikit-learn)==')
+	.venv-smds/bin/pip install --quiet --no-deps smds==1.6.6
 	touch $@

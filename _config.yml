@@ -2,7 +2,7 @@ title: shapehappens
 author: the shapehappens maintainers
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", _build, _runs, results, tests, "**/.ipynb_checkpoints"]
+exclude_patterns: [".*", _build, _runs, _student, results, tests, "**/.ipynb_checkpoints"]
 
 execute:
   execute_notebooks: "off" # papermill has done it
@@ -16,7 +16,7 @@ parse:
 
 sphinx:
   recursive_update: true
-  extra_extensions: [sphinx-mathjax-offline]
+  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
   local_extensions:
     offline_charts: book/_ext
   config:
@@ -24,5 +24,10 @@ sphinx:
     html_css_files: [book.css]
     html_theme_options:
       navbar_persistent: []
+    default_role: code
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    napoleon_use_ivar: true
+    nitpick_ignore_regex: [["py:.*", ".*"]] # types in docstrings are prose
     myst_heading_anchors: 3
     nb_render_markdown_format: myst

@@ -3,19 +3,40 @@ root: notebooks/00_front
 parts:
   - caption: The method
     chapters:
-      - file: notebooks/01_datasets
-      - file: notebooks/02_smds
-      - file: notebooks/03_is_it_real
-  - caption: The findings
+      - file: notebooks/01_playground
+      - file: notebooks/02_datasets
+      - file: notebooks/03_smds
+      - file: notebooks/04_is_it_real
+  - caption: "The paper: shapes"
     chapters:
-      - file: notebooks/04_shapes
-      - file: notebooks/05_explorer
-      - file: notebooks/06_cues
-      - file: notebooks/07_cities
-  - caption: Use it
+      - file: notebooks/05_shapes
+      - file: notebooks/06_explorer
+      - file: notebooks/07_cues
+      - file: notebooks/08_interventions
+      - file: notebooks/09_cities
+  - caption: "The poster: fullness"
     chapters:
-      - file: notebooks/08_your_own
+      - file: notebooks/10_fullness
+      - file: notebooks/11_subspaces
+      - file: notebooks/12_finetuning
+      - file: notebooks/13_pretraining
+  - caption: Taking stock
+    chapters:
+      - file: notebooks/14_scoreboard
+      - file: notebooks/15_your_own
+      - file: book/limits
+  - caption: Manual
+    chapters:
       - file: book/running
+      - file: book/scale
       - file: book/library
       - file: book/your_data
+      - file: book/api
+      - file: book/formats
+      - file: book/speed
+      - file: book/extending
+  - caption: Appendices
+    chapters:
+      - file: book/teaching
+      - file: book/glossary
       - file: book/sources

@@ -56,13 +56,13 @@ figure(
 #
 # | Claim | What we measure | Chapter |
 # | --- | --- | --- |
-# | Dates lie on a circle | **Holds** at the date's own token, in three model families | [F1](04_shapes.ipynb) |
-# | Intervals are compressed logarithmically | **Holds**, even for expressions that the fit never saw | [F1](04_shapes.ipynb) |
-# | Hours lie on a circle | **In part**: they lie on an open arc | [F1](04_shapes.ipynb) |
-# | The same shapes reach the prompt's last token | **In part**: only the logarithmic scale, and weakly | [F1](04_shapes.ipynb) |
-# | The question reshapes the manifold | **Not supported here**: the cue alone gives the same clusters | [F2](06_cues.ipynb) |
-# | Cities lie on a sphere | **In part**: the map is real, but a cylinder fits as well | [Cities](07_cities.ipynb) |
-# | The best score names the shape | **No**: it finds a circle in pure noise. `discover` can say "none" | [Is the shape real?](03_is_it_real.ipynb) |
+# | Dates lie on a circle | **Holds** at the date's own token, in three model families | [F1](05_shapes.ipynb) |
+# | Intervals are compressed logarithmically | **Holds**, even for expressions that the fit never saw | [F1](05_shapes.ipynb) |
+# | Hours lie on a circle | **In part**: they lie on an open arc | [F1](05_shapes.ipynb) |
+# | The same shapes reach the prompt's last token | **In part**: only the logarithmic scale, and weakly | [F1](05_shapes.ipynb) |
+# | The question reshapes the manifold | **Not supported here**: the cue alone gives the same clusters | [F2](07_cues.ipynb) |
+# | Cities lie on a sphere | **In part**: the map is real, but a cylinder fits as well | [Cities](09_cities.ipynb) |
+# | The best score names the shape | **No**: it finds a circle in pure noise. `discover` can say "none" | [Is the shape real?](04_is_it_real.ipynb) |
 #
 # Our models have at most 1.7 billion parameters, and the paper's have 2 to 70 billion. A finding
 # that fails here may still hold there. The paper's interventions, and the
@@ -81,10 +81,10 @@ figure(
 # ```
 #
 # That takes about a minute on two cores. [Running the book](../book/running.md) covers the set-up.
-# To play first, [slide through the layers](05_explorer.ipynb). To test a feature of your own, go to
-# [Your own manifold](08_your_own.ipynb). Otherwise read on: linear algebra is all that you need.
+# To play first, [slide through the layers](06_explorer.ipynb). To test a feature of your own, go to
+# [Your own manifold](15_your_own.ipynb). Otherwise read on: linear algebra is all that you need.
 
-# %% tags=["remove-cell"]
+# %% tags=["remove-cell", "checks"]
 # What the prose above claims. The chapters that it links to check the rest.
 if (profile, n) == ("book", None):
     assert found.best == "circular"

@@ -1,19 +1,24 @@
-"""Execute the chapters, and build the site from the executed notebooks."""
+"""Execute the chapters."""
 
 import os
 import re
-import shutil
-import subprocess
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from .checkout import find_checkout
+from .checkout import find_checkout, run_folder
+from .experiments import EXPERIMENTS, options_of
+from .experiments.activations import loaded
+from .extras import require
+from .plan import Plan, experiments_of
 from .profiles import get_profile
 from .store import FRESH_SINCE, replacing
+from .website import build_site
+from .workers import compute_missing
+
+__all__ = ["build_site", "dry_run", "find_chapters", "run_chapters"]
 
 
 def find_chapters(names: Sequence[str] = ()) -> list[Path]:
@@ -28,43 +33,73 @@ def find_chapters(names: Sequence[str] = ()) -> list[Path]:
 
 
 def run_chapters(
-    names: Sequence[str], profile: str, parameters: Mapping[str, Any], fresh: bool
+    names: Sequence[str],
+    profile: str,
+    parameters: Mapping[str, Any],
+    fresh: bool,
+    *,
+    scheduler: str | None = None,
 ) -> Iterator[Path]:
-    """Execute chapters from their sources, and yield each notebook as it is written.
+    """Compute the chapters' tables, execute the chapters, and yield each as it is written.
 
-    Only a plain run of the ``book`` profile replaces the published notebooks.
+    Only a plain run of the ``book`` profile replaces the published notebooks. If a unit fails,
+    all that does not need it is still done, and then an error names it.
     """
-    _require("papermill", "jupytext")
+    chapters, plan, parameters = _prepare(names, profile, parameters, fresh)
+    require("book", "papermill")
+    import jupytext
+
+    failures = compute_missing(plan.jobs, scheduler)
+    loaded.cache_clear()
+    blocked = {*plan.refused, *(unit.experiment for unit, _ in failures)}
+    skipped = [path for path in chapters if blocked & set(experiments_of(path))]
+    is_plain = plan.profile == "book" and not parameters
+    folder = find_checkout() / "notebooks" if is_plain else run_folder(plan.profile)
+    for path in (path for path in chapters if path not in skipped):
+        notebook = jupytext.read(path)
+        given = {name: value for name, value in parameters.items() if name in _declared(notebook)}
+        executed = _execute(path, notebook, {} if is_plain else {"profile": plan.profile, **given})
+        target = folder / f"{path.stem}.ipynb"
+        with replacing(target) as temporary:
+            temporary.write_text(jupytext.writes(executed, "ipynb") + "\n", encoding="utf-8")
+        yield target
+    if blocked:
+        reasons = [*plan.refused.items(), *((unit.path, reason) for unit, reason in failures)]
+        raise RuntimeError(
+            "Everything else is done, but these failed:\n"
+            + "".join(f"  {name}: {reason}\n" for name, reason in reasons)
+            + f"Not executed: {', '.join(path.stem for path in skipped)}."
+        )
+
+
+def dry_run(
+    names: Sequence[str], profile: str, parameters: Mapping[str, Any], fresh: bool
+) -> Iterator[str]:
+    """Yield lines that say what `run_chapters` would compute and download."""
+    return _prepare(names, profile, parameters, fresh)[1].describe()
+
+
+def _prepare(
+    names: Sequence[str], profile: str, parameters: Mapping[str, Any], fresh: bool
+) -> tuple[list[Path], Plan, dict[str, Any]]:
+    chapters = find_chapters(names)
+    require("book", "jupytext")
     import jupytext
 
     parameters = dict(parameters)
     profile = get_profile(parameters.pop("profile", profile)).name
-    notebooks = {path: jupytext.read(path) for path in find_chapters(names)}
-    declared = {path: _declared(notebook) for path, notebook in notebooks.items()}
-    known = set().union(*declared.values())
+    known = set().union(*(_declared(jupytext.read(path)) for path in chapters))
     if unknown := sorted(set(parameters) - known):
         raise ValueError(
             f"No chosen chapter has a parameter {unknown[0]!r}. "
             f"They have: {', '.join(sorted(known))}."
         )
-    is_plain = profile == "book" and not parameters
-    folder = find_checkout() / ("notebooks" if is_plain else f"_runs/{profile}")
+    # A chapter runs in its own folder, and a worker in another.
+    for name in {option for each in EXPERIMENTS for option in options_of(each)} & set(parameters):
+        parameters[name] = str(Path(str(parameters[name])).resolve())
     if fresh:
         os.environ[FRESH_SINCE] = str(time.time())
-    for path, notebook in notebooks.items():
-        given = {name: value for name, value in parameters.items() if name in declared[path]}
-        executed = _execute(path, notebook, {} if is_plain else {"profile": profile, **given})
-        target = folder / f"{path.stem}.ipynb"
-        with replacing(target) as temporary:
-            temporary.write_text(jupytext.writes(executed, "ipynb") + "\n", encoding="utf-8")
-        yield target
-
-
-def _require(*modules: str) -> None:
-    if missing := [module for module in modules if find_spec(module) is None]:
-        raise RuntimeError(
-            f"This needs {missing[0]}. In the checkout, run: pip install -e '.[book]'"
-        )
+    return chapters, Plan.of(chapters, profile, parameters), parameters
 
 
 def _declared(notebook: Any) -> set[str]:
@@ -115,15 +150,3 @@ def _joined(outputs: list[Any]) -> list[Any]:
         else:
             joined.append(output)
     return joined
-
-
-def build_site() -> Path:
-    """Render the site, with warnings as errors, and return its first page."""
-    _require("jupyter_book")
-    checkout = find_checkout()
-    shutil.rmtree(checkout / "_build", ignore_errors=True)
-    program = "from jupyter_book.cli.main import main; main()"
-    flags = ["--warningiserror", "--nitpick", "--keep-going", "--quiet"]
-    if subprocess.run([sys.executable, "-c", program, "build", checkout, *flags]).returncode:
-        raise RuntimeError("The site did not build. The warnings above say why.")
-    return checkout / "_build" / "html" / "index.html"

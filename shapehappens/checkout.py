@@ -1,5 +1,6 @@
 """Find the checkout that holds the chapters and the stored tables."""
 
+import re
 from pathlib import Path
 
 
@@ -11,3 +12,8 @@ def find_checkout() -> Path:
     raise FileNotFoundError(
         "This needs the book's chapters and stored tables: run it inside a clone of shapehappens."
     )
+
+
+def run_folder(profile: str) -> Path:
+    """Return where a run goes that must leave the published notebooks and tables alone."""
+    return find_checkout() / "_runs" / re.sub(r"[^\w.-]+", "-", profile)

@@ -24,9 +24,22 @@ def run(
     ] = None,
     profile: Annotated[str, Option(help="smoke, book or paper.")] = "book",
     fresh: Annotated[bool, Option("--fresh", help="Recompute the stored tables.")] = False,
+    model: Annotated[
+        str | None, Option(help="A language model of your own to lead: a hub name or a folder.")
+    ] = None,
+    encoder: Annotated[
+        str | None, Option(help="A BERT-like model of your own, for the poster's chapters.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(help="A Dask scheduler's address, on whose workers to compute.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="List the units and the downloads, and stop.")
+    ] = False,
 ) -> None:
     """Execute chapters. -p NAME VALUE sets a parameter; such runs are written to _runs/."""
-    from .book import run_chapters
+    from . import book
+    from .profiles import with_models
 
     words, names, parameters = list(chapters or ()), [], {}
     while words:
@@ -38,7 +51,12 @@ def run(
         else:
             name, value = words.pop(0), words.pop(0)
             parameters[name] = _literal(value)
-    for notebook in run_chapters(names, profile, parameters, fresh):
+    profile = with_models(parameters.pop("profile", profile), model, encoder)
+    if dry_run:
+        for line in book.dry_run(names, profile, parameters, fresh):
+            print(line)
+        return
+    for notebook in book.run_chapters(names, profile, parameters, fresh, scheduler=scheduler):
         print(f"Wrote {notebook}")
 
 
@@ -50,11 +68,28 @@ def _literal(text: str) -> Any:
 
 
 @app.command()
-def build() -> None:
+def build(
+    run: Annotated[
+        Path | None,
+        Argument(help="A folder of _runs/. Its chapters make a site of their own, inside it."),
+    ] = None,
+) -> None:
     """Render the site into _build/html. Needs no model and no network."""
-    from .book import build_site
+    from .website import build_site
 
-    print(f"Open {build_site()}")
+    print(f"Open {build_site(run)}")
+
+
+@app.command()
+def student(
+    out: Annotated[Path, Argument(help="The folder to write to.", file_okay=False)] = Path(
+        "_student"
+    ),
+) -> None:
+    """Write copies of the chapters with the solutions removed."""
+    from .students import write_copies
+
+    print(f"Wrote {len(write_copies(out))} notebooks to {out}")
 
 
 @app.command()

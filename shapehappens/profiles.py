@@ -1,6 +1,7 @@
 """The three scales at which the book runs: which models, and how much data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from .models.schedule import Architecture, Schedule
 
@@ -20,7 +21,9 @@ class Model:
     seed
         The seed of those weights.
     dtype
-        The precision of the weights.
+        The precision of the weights. A device without bfloat16 uses float32.
+    four_bit
+        Quantise the weights to 4 bits.
     """
 
     name: str
@@ -28,6 +31,7 @@ class Model:
     untrained: bool = False
     seed: int = 0
     dtype: str = "float32"
+    four_bit: bool = False
 
     @property
     def label(self) -> str:
@@ -109,7 +113,7 @@ class Poster:
         MECO readers per language for the multilingual model, and for the English one, taken in
         the order of their numbers.
     shuffled
-        How many of each of those are also trained on shuffled targets.
+        How many of the multilingual model's readers are also trained on shuffled targets.
     bert, pretraining
         What is trained from scratch, and how.
     pretraining_held_out, measures_per_epoch
@@ -132,7 +136,7 @@ class Poster:
     readers: int = 3
     english_readers: int = 2
     shuffled: int = 1
-    bert: Architecture = Architecture(layers=4, width=192, vocabulary=4000, dropout=0.0)
+    bert: Architecture = Architecture(3, 128, vocabulary=4000, dropout=0.0, head_start=True)
     pretraining: Schedule = Schedule(3, 16, 1e-3)
     pretraining_held_out: int = 1000
     measures_per_epoch: int = 5
@@ -200,8 +204,8 @@ class Profile:
         return [model for model in listed if model not in self.scale_only]
 
 
-def _half(name: str) -> Model:
-    return Model(name, dtype="bfloat16")
+def _half(name: str, four_bit: bool = False) -> Model:
+    return Model(name, dtype="bfloat16", four_bit=four_bit)
 
 
 _PAPER_PAIRS = (
@@ -250,7 +254,7 @@ PROFILES = {
             gaze=Schedule(1, 16, 5e-5),
             readers=1,
             english_readers=1,
-            bert=Architecture(layers=2, width=32, vocabulary=300),
+            bert=Architecture(layers=1, width=128, vocabulary=300, head_start=True),
             pretraining=Schedule(2, 16, 1e-3),
             pretraining_held_out=24,
             measures_per_epoch=2,
@@ -273,7 +277,11 @@ PROFILES = {
         pool=3000,
         families=tuple(tuned for _, tuned in _PAPER_PAIRS),
         control=UNTRAINED,
-        sizes=(_LLAMA, _half("meta-llama/Llama-3.1-8B-Instruct")),
+        sizes=(
+            _LLAMA,
+            _half("meta-llama/Llama-3.1-8B-Instruct", four_bit=True),
+            _half("meta-llama/Llama-3.1-70B-Instruct", four_bit=True),
+        ),
         tuning=_PAPER_PAIRS,
         cue_models=(_LLAMA,),
         edits=Edits(
@@ -295,7 +303,7 @@ PROFILES = {
             gaze=Schedule(50, 8, 5e-5),
             readers=9,
             english_readers=12,
-            shuffled=12,
+            shuffled=9,
             bert=Architecture(layers=8, width=512, vocabulary=30_000),
             pretraining=Schedule(3, 128, 1e-4),
             pretraining_held_out=10_000,
@@ -306,8 +314,53 @@ PROFILES = {
 }
 
 
+_PINNED = (SMALL, MEDIUM, MEDIUM_BASE, LARGE, GPT2, PYTHIA, ROBERTA, XLM_ROBERTA, MINI)
+
+
+def with_models(name: str, model: str | None = None, encoder: str | None = None) -> str:
+    """Name a profile in which a reader's own models lead, as in ``"book|model=gpt2"``."""
+    given = {"model": model, "encoder": encoder}
+    parts = (
+        f"{role}={Path(own).resolve() if Path(own).is_dir() else own}"
+        for role, own in given.items()
+        if own
+    )
+    return "|".join([name, *parts])
+
+
 def get_profile(name: str) -> Profile:
-    """Return a profile by its name."""
-    if name not in PROFILES:
-        raise ValueError(f"Unknown profile {name!r}. The profiles are: {', '.join(PROFILES)}.")
-    return PROFILES[name]
+    """Return a profile by its name, which may come from `with_models`."""
+    base, *changes = name.split("|")
+    if base not in PROFILES:
+        raise ValueError(f"Unknown profile {base!r}. The profiles are: {', '.join(PROFILES)}.")
+    profile = PROFILES[base]
+    for role, _, own in (change.partition("=") for change in changes):
+        if role not in ("model", "encoder") or not own:
+            raise ValueError(f"After '|', a profile takes model=NAME or encoder=NAME: {name!r}.")
+        known = {model.name: model for model in (*profile.sizes, *profile.models, *_PINNED)}
+        if role == "encoder":
+            model = known.get(own, Model(own))
+            poster = replace(profile.poster, english=model, multilingual=model)
+            profile = replace(profile, name=name, poster=poster)
+        else:
+            model = known.get(own, Model(own, dtype=profile.families[0].dtype))
+            profile = replace(_led_by(profile, model), name=name)
+    return profile
+
+
+def _led_by(profile: Profile, model: Model) -> Profile:
+    """Put a model first wherever models are compared, and alone where they are edited."""
+    for other in (*profile.models, *profile.sizes):
+        if other != model and other.label == model.label:
+            raise ValueError(
+                f"{model.name} and {other.name} would both be called {model.label} in the tables. "
+                "Use the latter name, or a folder that is called something else."
+            )
+    return replace(
+        profile,
+        families=tuple(dict.fromkeys([model, *profile.families])),
+        cue_models=tuple(dict.fromkeys([model, *profile.cue_models])),
+        scale_only=tuple(other for other in profile.scale_only if other != model),
+        edits=replace(profile.edits, models=(model,)),
+        poster=replace(profile.poster, decoder=model),
+    )

@@ -177,7 +177,7 @@ def compare_groups(
     if not 2 <= n < sizes.min():
         raise ValueError(
             f"Cannot draw samples of n={n}: they need 2 rows or more, and fewer than the "
-            f"{sizes.min()} of group {sizes.idxmin()!r}."
+            f"{sizes.min()} of group '{sizes.idxmin()}'."
         )
     rng, rows = np.random.default_rng(random_state), []
     for group, members in names.groupby(names).indices.items():
@@ -187,7 +187,7 @@ def compare_groups(
                 for _ in range(resamples)
             )
         except ValueError as error:
-            raise ValueError(f"Group {group!r}: {error}") from error
+            raise ValueError(f"Group '{group}': {error}") from error
         # Samples of one finite group overlap, and so vary less than fresh ones would.
         reach = 1.96 * drawn.std() / np.sqrt(1 - n / len(members))
         for measure in MEASURES:

@@ -96,9 +96,16 @@ class Unit:
 
 @dataclass(frozen=True)
 class Store:
-    """A folder of stored units."""
+    """A folder of stored units.
+
+    Attributes
+    ----------
+    published
+        Another store, whose units are served if this one lacks them. It is never written to.
+    """
 
     root: Path
+    published: "Store | None" = None
 
     def gather(self, units: Iterable[Unit]) -> Tables:
         """Return the tables of all the units, stacked by name, computing those that are missing."""
@@ -112,17 +119,34 @@ class Store:
         """Return a unit's tables as they are stored, computing them first if need be."""
         if (tables := self.read(unit)) is not None:
             return tables
-        folder = self.root / unit.path
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
+        with self._lock(unit):
             # Another run may have finished it while this one waited.
             if (tables := self.read(unit)) is None:
                 print(f"Computing {unit.path}", file=sys.stderr)
-                tables = _compute(unit, folder)
+                tables = self._write(unit, files_of(unit))
         return tables
+
+    def put(self, unit: Unit, files: Mapping[str, str]) -> None:
+        """Store what `files_of` gave for a unit, perhaps on another machine."""
+        with self._lock(unit):
+            self._write(unit, files)
+
+    def _lock(self, unit: Unit) -> FileLock:
+        folder = self.root / unit.path
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        return FileLock(f"{folder}.lock")
+
+    def _write(self, unit: Unit, files: Mapping[str, str]) -> Tables:
+        for name, text in files.items():
+            with replacing(self.root / unit.path / name) as temporary:
+                temporary.write_text(text, encoding="utf-8", newline="\n")
+        return _parse({n.removesuffix(".csv"): t for n, t in files.items() if n.endswith(".csv")})
 
     def read(self, unit: Unit) -> Tables | None:
         """Return a unit's tables, or None if they are missing, damaged or outdated."""
+        return self._read(unit) or (self.published.read(unit) if self.published else None)
+
+    def _read(self, unit: Unit) -> Tables | None:
         record = self.root / unit.path / "provenance.json"
         try:
             provenance = json.loads(record.read_bytes())
@@ -132,14 +156,15 @@ class Store:
                 name: record.with_name(f"{name}.csv").read_text(encoding="utf-8")
                 for name in provenance["tables"]
             }
-        except (FileNotFoundError, ValueError, KeyError):
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
         if is_outdated(record) or _checksums(texts) != provenance["tables"]:
             return None
         return _parse(texts)
 
 
-def _compute(unit: Unit, folder: Path) -> Tables:
+def files_of(unit: Unit) -> dict[str, str]:
+    """Compute a unit, and return the text of each of its files in the order of writing."""
     recordings: list[dict[str, Any]] = []
     started, token = time.perf_counter(), _recordings.set(recordings)
     try:
@@ -160,10 +185,7 @@ def _compute(unit: Unit, folder: Path) -> Tables:
         "tables": _checksums(texts),
     }
     files = {f"{name}.csv": text for name, text in texts.items()}
-    for name, text in {**files, "provenance.json": json.dumps(provenance, indent=1) + "\n"}.items():
-        with replacing(folder / name) as temporary:
-            temporary.write_text(text, encoding="utf-8", newline="\n")
-    return _parse(texts)
+    return {**files, "provenance.json": json.dumps(provenance, indent=1) + "\n"}
 
 
 def _checksums(texts: Mapping[str, str]) -> dict[str, str]:

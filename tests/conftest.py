@@ -15,6 +15,13 @@ def rng():
     return np.random.default_rng(0)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_checkpoint_from_earlier_runs(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SHAPEHAPPENS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def checkout():
     return Path(__file__).parents[1]
@@ -70,9 +77,8 @@ def make_model():
         if kind in ("llama", "qwen2", "gemma2"):
             sizes |= {"num_key_value_heads": 2, "head_dim": 8}
         tokens = {"vocab_size": 1500, "bos_token_id": 0, "eos_token_id": 1}
-        config = transformers.AutoConfig.for_model(
-            kind, initializer_range=0.2, **tokens, **sizes, **options
-        )
+        options = {"initializer_range": 0.2, **tokens, **sizes, **options}
+        config = transformers.AutoConfig.for_model(kind, **options)
         torch.manual_seed(0)
         family = transformers.AutoModel if kind == "bert" else transformers.AutoModelForCausalLM
         return family.from_config(config).eval()

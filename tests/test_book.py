@@ -2,13 +2,18 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 
 import jupytext
 import nbformat
+import pandas as pd
 import pytest
 
+from shapehappens import plan
 from shapehappens.book import find_chapters, run_chapters
 from shapehappens.plots.embed import MIME
+from shapehappens.store import Unit
+from shapehappens.students import write_copies
 
 CHAPTERS = pytest.mark.parametrize("source", find_chapters(), ids=lambda path: path.stem)
 TINY_CHAPTER = """# ---
@@ -55,6 +60,27 @@ def test_the_chapter_is_in_the_table_of_contents(source, checkout):
     )
 
 
+@pytest.mark.parametrize("source", find_chapters()[1:], ids=lambda path: path.stem)
+def test_the_chapter_has_aims_take_aways_and_three_exercises(source):
+    cells = jupytext.read(source).cells
+    assert "You will" in cells[0].source and "## Take-aways" in source.read_text(encoding="utf-8")
+    asked = [a.source for a, b in pairwise(cells) if "solution" in b.metadata.get("tags", ())]
+    assert len(asked) >= 3
+    for question in asked:
+        assert re.search(r"\((Easy|Medium|Hard), \d+\sminutes\.\).*\*Hint:\*", question, re.DOTALL)
+
+
+def test_student_copies_lack_the_solutions_and_nothing_else(tmp_path):
+    for source, copy in zip(find_chapters(), write_copies(tmp_path), strict=True):
+        cells = nbformat.read(copy, 4).cells
+        for cell in jupytext.read(source).cells:
+            is_secret = bool({"solution", "checks"} & set(cell.metadata.get("tags", ())))
+            assert (cell.source in [kept.source for kept in cells]) != is_secret
+        assert not any(cell.outputs for cell in cells if cell.source == "# Your answer")
+    with pytest.raises(FileExistsError, match="may hold answers"):
+        write_copies(tmp_path)
+
+
 @pytest.fixture
 def tiny_book(tmp_path, monkeypatch, checkout):
     for folder in ("notebooks", "shapehappens"):
@@ -89,3 +115,16 @@ def test_nbval_fails_when_a_number_changes(stored, passes, tiny_book):
     tiny_book.write_text(text.replace("3 prompts score 0.43", stored))
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", tiny_book]
     assert subprocess.run(command, capture_output=True).returncode == (0 if passes else 1)
+
+
+def test_a_failed_unit_stops_only_the_chapter_that_needs_it(tiny_book, monkeypatch):
+    tiny_book.unlink()
+    tiny_book.with_name("00_needy.py").write_text(TINY_CHAPTER + 'results("cities", profile)\n')
+    units = [
+        Unit("cities", {"model": "broken"}, {}, lambda: 1 / 0),
+        Unit("cities", {"model": "sound"}, {}, lambda: {"scores": pd.DataFrame({"score": [1]})}),
+    ]
+    monkeypatch.setattr(plan, "units_of", lambda *_: units)
+    with pytest.raises(RuntimeError, match=r"(?s)cities/broken-.*ZeroDivision.*executed: 00_needy"):
+        list(run_chapters([], "book", {}, fresh=False))
+    assert tiny_book.exists() and (tiny_book.parents[1] / "results" / units[1].path).is_dir()

@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 import vl_convert
 
-from shapehappens import discover, make_task, record, shapes
+from shapehappens import book, discover, make_task, plan, record, shapes
 from shapehappens.cli import main
+from shapehappens.experiments import activations, store_for
 from shapehappens.manifolds.planted import plant
+from shapehappens.profiles import PROFILES, with_models
 
 HOSTILE = '</script><img src=x onerror="alert(1)">'
 
@@ -123,8 +125,40 @@ def test_bad_requests_stop_with_one_message(options, message, run, tmp_path):
         ("run nonsense", "Unknown chapter 'nonsense'"),
         ("run --profile huge", "Unknown profile 'huge'"),
         ("run datasets -p colour red", "no chosen chapter has a parameter 'colour'"),
+        ("build _runs/absent", "is not a run"),
+        ("run cities --model gpt2", "would both be called gpt2"),
         ("run -p n", "a name and a value"),
     ],
 )
 def test_bad_runs_stop_with_one_message(command, message, run):
     assert message.lower() in run(command).lower()
+
+
+def test_a_dry_run_lists_what_is_done_and_what_a_model_of_ones_own_adds(
+    run, make_model, monkeypatch, checkout
+):
+    make_model().save_pretrained("mine")
+    monkeypatch.setattr(plan, "_download", lambda name, revision: "at hand")
+    lines = list(book.dry_run(["cities"], with_models("book", "mine"), {}, False))
+    to_do = [line for line in lines if line.startswith("to do")]
+    assert [line.split()[2].rpartition("-")[0] for line in to_do] == [
+        "cities/mine",
+        "composition/mine",
+    ]
+    assert "10 units: 8 done, 2 to do." in lines
+    assert store_for(with_models("book", "mine")).root.is_relative_to(checkout / "_runs")
+    assert run("run cities --dry-run").endswith("at hand")
+
+
+def test_a_dry_run_of_the_paper_profile_needs_no_access_to_its_models(run, monkeypatch):
+    def gated(name):
+        return OSError(f"Model '{name}' is gated.")
+
+    monkeypatch.setattr(activations, "_newest", gated)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: [])
+    lines = "\n".join(book.dry_run(["interventions", "pretraining"], "paper", {}, False))
+    assert "to do  temporal/Llama-3.1-70B-Instruct-date-" in lines
+    assert "google/gemma-2-2b-it: cannot be reached" in lines
+    assert "stuck  pretraining: Name a corpus" in lines
+    with pytest.raises(OSError, match="gated"):
+        activations.load_afresh(PROFILES["paper"].families[0])

@@ -31,8 +31,18 @@ def write_script(app: Sphinx) -> None:
     (static / "charts.js").write_text(script(), encoding="utf-8")
 
 
+def drop_thebe(app: Sphinx, page: str, template: str, context: dict, doctree: object) -> None:
+    """The toolchain writes the settings of this unused feature twice, which is a script error."""
+    context["script_files"][:] = [
+        file
+        for file in context["script_files"]
+        if "thebe" not in f"{file.filename}{file.attributes}".lower()
+    ]
+
+
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("source-read", prepare_notebook)
     app.connect("builder-inited", write_script)
+    app.connect("html-page-context", drop_thebe, priority=900)
     app.add_js_file("charts.js")
     return {"parallel_read_safe": True}

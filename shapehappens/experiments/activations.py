@@ -4,8 +4,9 @@ import hashlib
 import io
 import json
 import time
-from collections.abc import Sequence
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -23,14 +24,29 @@ from ..store import cache_folder, digest, is_outdated, note_recording, replacing
 VERSION = 1
 
 
-@cache
 def identity(model: Model) -> dict[str, Any]:
-    """Return all that determines a model's output, with the revision looked up if unpinned."""
-    if model.revision is None:
-        from ..models.load import newest_revision
+    """Return all that determines a model's output, with the revision looked up if unpinned.
 
-        model = replace(model, revision=newest_revision(model.name))
-    return {**asdict(model), "recording": VERSION}
+    A model that cannot be reached has no revision. Its units can be listed, and fail when run.
+    """
+    revision = model.revision or _newest(model.name)
+    parts = {**asdict(model), "revision": revision if isinstance(revision, str) else None}
+    if not model.four_bit:
+        del parts["four_bit"]  # keys of format 1 name it only where it is set
+    return {**parts, "recording": VERSION}
+
+
+@cache
+def _newest(name: str) -> str | OSError:
+    if Path(name).is_dir():
+        files = {p.name: (p.stat().st_size, p.stat().st_mtime_ns) for p in Path(name).iterdir()}
+        return digest(files)
+    from ..models.load import newest_revision
+
+    try:
+        return newest_revision(name)
+    except OSError as error:
+        return error
 
 
 def fingerprint(prompts: pd.DataFrame) -> str:
@@ -98,9 +114,27 @@ def loaded(model: Model) -> tuple[Any, Any]:
 
 def load_afresh(model: Model) -> tuple[Any, Any]:
     """Return a model and its tokenizer that nothing else holds."""
-    from ..models.load import load_model
+    from ..models.load import load_model, usable_dtype
 
-    return load_model(**{**asdict(model), "revision": identity(model)["revision"]})
+    revision = model.revision or _newest(model.name)
+    if isinstance(revision, OSError):
+        raise revision
+    device = None if model.dtype == "float32" else "auto"
+    settings = {"revision": revision, "dtype": usable_dtype(model.dtype), "device": device}
+    return load_model(**{**asdict(model), **settings})
+
+
+@contextmanager
+def noted(network: Any) -> Iterator[None]:
+    """Add where, in what precision and for how long a model ran to the unit's provenance."""
+    started = time.perf_counter()
+    yield
+    note_recording(_provenance(network, time.perf_counter() - started))
+
+
+def _provenance(network: Any, seconds: float) -> dict[str, Any]:
+    precision = str(network.dtype).removeprefix("torch.")
+    return {"device": network.device.type, "precision": precision, "seconds": round(seconds, 1)}
 
 
 def _record(model: Model, tables: dict[Path, pd.DataFrame], generate: bool) -> None:
@@ -114,9 +148,8 @@ def _record(model: Model, tables: dict[Path, pd.DataFrame], generate: bool) -> N
     start = 0
     for path, table in tables.items():
         rows = slice(start, start := start + len(table))
-        seconds = round(seconds_per_prompt * len(table), 1)
-        provenance = {"device": network.device.type, "precision": model.dtype, "seconds": seconds}
-        about = {"provenance": json.dumps(provenance)}
+        seconds = seconds_per_prompt * len(table)
+        about = {"provenance": json.dumps(_provenance(network, seconds))}
         if recording.answers is not None:
             about["answers"] = recording.answers[rows].to_json(orient="table", index=False)
         with replacing(path) as temporary:

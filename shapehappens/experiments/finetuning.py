@@ -17,9 +17,9 @@ from ..data.corpora.treebanks import TREEBANKS
 from ..diagnostics import layer_profile
 from ..profiles import Model, Poster, Profile
 from ..store import Tables, Unit, cache_folder, digest
-from .activations import identity, load_afresh
+from .activations import identity, load_afresh, noted
 from .measures import share_with_interval
-from .texts import LANGUAGES, at_most, corpus_key, noted, precise, probe_sentences, source_of
+from .texts import LANGUAGES, at_most, corpus_key, precise, probe_sentences, source_of
 
 VERSION = 1
 TASKS = {
@@ -47,19 +47,19 @@ def readers(language: str) -> list[str]:
 
 
 def _runs(poster: Poster) -> dict[str, list[Run]]:
-    def gaze(model: Model, language: str, count: int) -> list[Run]:
+    def gaze(model: Model, language: str, count: int, shuffled: int) -> list[Run]:
         chosen = readers(language)[:count]
         return [
             Run(model, language, "nothing"),
             *(Run(model, language, "gaze", reader) for reader in chosen),
-            *(Run(model, language, "shuffled gaze", r) for r in chosen[: poster.shuffled]),
+            *(Run(model, language, "shuffled gaze", r) for r in chosen[:shuffled]),
         ]
 
-    pretrained, *english = gaze(poster.english, "en", poster.english_readers)
+    pretrained, *english = gaze(poster.english, "en", poster.english_readers, 0)
     return {
         "tasks": [pretrained, *(Run(poster.english, "en", task) for task in TASKS), *english],
         **{
-            name: gaze(poster.multilingual, code, poster.readers)
+            name: gaze(poster.multilingual, code, poster.readers, poster.shuffled)
             for code, name in LANGUAGES.items()
         },
     }

@@ -12,10 +12,10 @@ from ..manifolds.ridge import centred
 from ..profiles import Model, Poster, Profile
 from ..spectrum import Spectrum
 from ..store import Tables, Unit
-from .activations import identity, loaded
+from .activations import identity, loaded, noted
 from .interventions import angles_of
 from .sampling import Sample
-from .texts import corpus_key, noted, precise, probe_sentences
+from .texts import corpus_key, precise, probe_sentences
 
 VERSION = 1
 ROGUE = 3

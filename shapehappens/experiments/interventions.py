@@ -18,18 +18,13 @@ from ..manifolds.sweep import fold_stresses
 from ..models.recording import Recording
 from ..profiles import Edits, Model, Profile
 from ..store import Tables, Unit
-from .activations import fingerprint, identity, loaded, recorded, task_prompts
+from .activations import fingerprint, identity, loaded, noted, recorded, task_prompts
 from .measures import accuracy_table, nested_scores, row_folds
-from .texts import noted
 
 VERSION = 1
-SMDS, PUBLISHED = "SMDS subspace", "random, as published"
+SMDS, PAPERS, PUBLISHED = "SMDS subspace", "SMDS, α = 0.1", "random, as published"
 RANDOM, FULL, TOP = "random subspace", "full space", "top components"
 CLUSTERED = ("date_season", "time_of_day_phase")
-
-
-class NotAboveChance(ValueError):
-    """A model does not solve a task, so an edit has no accuracy to take away."""
 
 
 class Condition(NamedTuple):
@@ -118,15 +113,17 @@ def _conditions(
 ) -> Iterator[Condition]:  # fmt: skip
     n, middle = len(states), settings.sizes[len(settings.sizes) // 2]
     points = {m: ideal_points(task, prompts, m)[:n] for m in settings.dimensions}
-    lowest, *higher = (edits.Subspace(fitted_on, each, PAPER_ALPHA) for each in points.values())
-    for size in settings.sizes if full_grid else settings.sizes[len(settings.sizes) // 2 :]:
+    lowest, *higher = (edits.Subspace(fitted_on, each) for each in points.values())
+    for size in settings.sizes if full_grid else [middle]:
         for condition in noise_conditions(lowest, fitted_on, size, n, settings.draws):
             # The published control is far shorter than any other, so its longest stands for all.
             if condition.kind != PUBLISHED or (full_grid and size == settings.sizes[-1]):
                 yield condition
     for subspace in higher if full_grid else ():
-        conditions = noise_conditions(subspace, fitted_on, middle, n, settings.draws)
-        yield from (each for each in conditions if each.kind in (SMDS, PUBLISHED))
+        own, published, *_ = noise_conditions(subspace, fitted_on, middle, n, settings.draws)
+        yield from (own, published) if subspace is higher[-1] else (own,)
+    papers = edits.Subspace(fitted_on, points[settings.dimensions[0]], PAPER_ALPHA)
+    yield noise_conditions(papers, fitted_on, middle, n, settings.draws)[0]._replace(kind=PAPERS)
 
     m, ideal = len(lowest.weights), points[settings.dimensions[0]]
     removal, reading = lowest.ablation(states), lowest.read(states)

@@ -14,7 +14,8 @@ from ..data.corpora.labelled import wikineural
 from ..diagnostics import layer_profile
 from ..profiles import Poster, Profile
 from ..store import Tables, Unit, cache_folder, digest
-from .texts import at_most, corpus_key, noted, precise, source_of
+from .activations import noted
+from .texts import at_most, corpus_key, precise, source_of
 
 VERSION = 1
 RANDOM_SEEDS = (0, 1)
@@ -89,6 +90,9 @@ def _train(
     sample = list(seen["text"][:MOST_FOR_VOCABULARY])
     tokenizer = pretrain.train_tokenizer(sample, poster.bert.vocabulary)
     model = pretrain.new_bert(poster.bert, len(tokenizer), schedule.seed)
+    frequencies = pretrain.log_frequencies(tokenizer, sample)
+    if poster.bert.head_start:
+        pretrain.give_head_start(model, frequencies)
     ordered = curricula.in_order(seen, order, schedule.seed)
 
     def measure() -> list[dict[str, Any]]:
@@ -111,7 +115,7 @@ def _train(
         "sentences": len(seen),
         "words": seen["length"].sum(),
         "parameters": model.num_parameters(),
-        "unigram_loss": pretrain.unigram_loss(tokenizer, sample, held_out),
+        "unigram_loss": pretrain.unigram_loss(tokenizer, frequencies, held_out),
         "length_gulpease_spearman": seen["length"].corr(seen["gulpease"], method="spearman"),
     }
     return {"checkpoints": precise(pd.DataFrame(log)), "corpus": pd.DataFrame([facts])}

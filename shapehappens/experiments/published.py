@@ -1,4 +1,4 @@
-"""Figures printed in Tiblias et al. (2025), to stand beside ours. None of them is our result."""
+"""Figures from the paper and the poster, to stand beside ours. None of them is our result."""
 
 import pandas as pd
 
@@ -85,3 +85,20 @@ def shuffled_ranges() -> list[str]:
 def city_scores() -> pd.DataFrame:
     """Return Table 5, measured at RC: models by accuracy and shape."""
     return pd.DataFrame(_TABLE_5, index=["accuracy", "cylinder", "flat", "geodesic", "sphere"]).T
+
+
+# Section 5.3, over 21 pairs of a Llama model and a task.
+QUALITY_CORRELATION = {"Spearman": 0.513, "Pearson": 0.560}
+
+# The poster prints no tables, so these are read off its figures.
+POSTER_TUNED = {
+    "nothing": "308", "sentiment": "4 (SST-2)", "complexity": "249", "gaze": "145 to 230",
+}  # fmt: skip
+POSTER_GAZE = pd.DataFrame(
+    {"isoscore": [0.031, 0.001], "linear_id": [540, 80]}, ["nothing", "gaze"]
+)
+POSTER_PRETRAINING = pd.DataFrame(
+    {"isoscore": ["0.12", "0.03 to 0.06"], "linear_id": ["385", "305 to 355"]},
+    ["random, READ-IT", "length, Gulpease"],
+)
+POSTER_OPEN_CLASSES = ("NOUN", "VERB", "ADJ", "PROPN")

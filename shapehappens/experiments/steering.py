@@ -15,10 +15,9 @@ from ..manifolds.edits import Route
 from ..models.recording import Recording
 from ..profiles import Edits, Model, Profile
 from ..store import Tables, Unit
-from .activations import fingerprint, identity, loaded, recorded, task_prompts
+from .activations import fingerprint, identity, loaded, noted, recorded, task_prompts
 from .interventions import baseline, edited_layers
 from .measures import share_with_interval
-from .texts import noted
 
 VERSION = 1
 ROUTES: tuple[Route, ...] = ("least squares", "pseudo-inverse")
@@ -35,7 +34,7 @@ class Turn(NamedTuple):
     def edit(
         self, states: np.ndarray, known: np.ndarray, start: np.ndarray, end: np.ndarray
     ) -> np.ndarray:
-        """Fit to states ``[n, layers, d]`` of `known` months. Return edits from `start` to `end`."""
+        """Fit to states ``[n, layers, d]`` of `known` months. Return edits, `start` to `end`."""
 
         def place(months: np.ndarray) -> np.ndarray:
             return edits.harmonics(2 * np.pi * np.asarray(months) / 12, self.harmonics)

@@ -11,8 +11,8 @@ from ..data.corpora.treebanks import TREEBANKS, treebank
 from ..profiles import Poster, Profile
 from ..spectrum import Spectrum, compare_groups
 from ..store import Tables, Unit
-from .activations import identity, loaded
-from .texts import LANGUAGES, corpus_key, noted, precise, source_of
+from .activations import identity, loaded, noted
+from .texts import LANGUAGES, corpus_key, precise, source_of
 
 VERSION = 1
 CONTENT = ("NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM")

@@ -1,11 +1,7 @@
 """Where the poster's studies get their text, and how a unit's key names it."""
 
 import hashlib
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
 import pandas as pd
 
@@ -13,7 +9,6 @@ from ..data.corpora.files import Source, checksums, published
 from ..data.corpora.stand_in import stand_in
 from ..data.corpora.treebanks import treebank
 from ..profiles import Poster
-from ..store import note_recording
 
 LANGUAGES = {"en": "English", "it": "Italian"}
 
@@ -42,20 +37,6 @@ def at_most(table: pd.DataFrame, count: int | None) -> pd.DataFrame:
 def probe_sentences(poster: Poster, language: str) -> pd.DataFrame:
     """Return the sentences on which layers are measured. No model here is trained on them."""
     return at_most(treebank(language, "test", source_of(poster)), poster.probe)
-
-
-@contextmanager
-def noted(network: Any) -> Iterator[None]:
-    """Add where, in what precision and for how long a model ran to the unit's provenance."""
-    started = time.perf_counter()
-    yield
-    note_recording(
-        {
-            "device": network.device.type,
-            "precision": str(network.dtype).removeprefix("torch."),
-            "seconds": round(time.perf_counter() - started, 1),
-        }
-    )
 
 
 def precise(table: pd.DataFrame) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from copy import copy
 from typing import Self
 
 import numpy as np
+from scipy.sparse.linalg import LinearOperator, eigsh
 from scipy.spatial.distance import pdist, squareform
 
 from .labels import Labels
@@ -11,6 +12,7 @@ from .shapes import Shape
 
 # For shapes with no dimension of their own. Three hold the paper's four seasons exactly.
 DEFAULT_COMPONENTS = 3
+MOST_FOR_ALL_EIGENVALUES = 1000
 
 
 class Layout:
@@ -41,6 +43,14 @@ class Layout:
         if self._points is not None:
             return np.asarray(pdist(self._points[self._codes]))
         return np.asarray(squareform(self._apart[np.ix_(self._codes, self._codes)], checks=False))
+
+    def points(self, n_components: int | None = None) -> np.ndarray:
+        """Return the points of `embed`. Of many distinct labels, it finds only the axes needed."""
+        present, codes, counts = np.unique(self._codes, return_inverse=True, return_counts=True)
+        count = n_components or DEFAULT_COMPONENTS
+        if self._points is not None or len(present) <= max(MOST_FOR_ALL_EIGENVALUES, 10 * count):
+            return self.embed(n_components)[0]
+        return leading_mds(self._apart[np.ix_(present, present)], counts, count)[codes]
 
     def embed(self, n_components: int | None = None) -> tuple[np.ndarray, float]:
         """Return the centred points Y of Eq. 8, and the share of negative eigenvalue mass.
@@ -83,6 +93,23 @@ def classical_mds(distances: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray
     points = vectors[:, kept] * np.sqrt(values[kept]) / root[:, None]
     lost = np.abs(values[values < -floor]).sum() / (np.abs(values).sum() or 1.0)
     return _with_fixed_signs(points - counts @ points / counts.sum()), float(lost)
+
+
+def leading_mds(distances: np.ndarray, counts: np.ndarray, count: int) -> np.ndarray:
+    """Return the first `count` columns of `classical_mds`, overwriting `distances`."""
+    squared, root = np.square(distances, out=distances), np.sqrt(counts)
+    mean = root / np.linalg.norm(root)
+
+    def centre(vector: np.ndarray) -> np.ndarray:
+        return np.asarray(vector - mean * (mean @ vector))
+
+    inner = LinearOperator(
+        squared.shape, lambda v: -0.5 * centre(root * (squared @ (root * centre(v)))), dtype=float
+    )
+    start = np.random.default_rng(0).normal(size=len(counts))
+    values, vectors = eigsh(inner, count, which="LA", v0=start, tol=1e-10)
+    values = np.where(values > 1e-10 * values.max(), values, 0)
+    return _with_fixed_signs((vectors * np.sqrt(values) / root[:, None])[:, ::-1])
 
 
 def _with_fixed_signs(points: np.ndarray) -> np.ndarray:

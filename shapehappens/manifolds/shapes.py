@@ -162,8 +162,9 @@ class DiscreteCircular(_Cyclic):
 
     def distances(self, y: Any) -> np.ndarray:
         values, period = self.numbers(y), self._period(y)
-        steps = np.abs(values[:, None] - values) % period
-        return np.asarray(np.minimum(steps, period - steps))
+        steps = np.abs(values[:, None] - values)
+        steps %= period
+        return np.asarray(np.minimum(steps, period - steps, out=steps))
 
 
 @dataclass(frozen=True)

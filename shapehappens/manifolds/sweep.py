@@ -12,6 +12,7 @@ from .checks import check_labels, check_layers, check_settings
 from .layout import Layout
 from .ridge import Alpha, Fold, project_folds, stress, to_score
 from .shapes import ShapeLike, as_shapes, shapes_for
+from .threads import over_layers
 
 
 def sweep(
@@ -93,26 +94,27 @@ def fold_stresses(
     n_components: int | None = None,
 ) -> np.ndarray:
     """Return the test stress ``[layers, layouts, folds]``, with one solve per layer and fold."""
-    embeddings = [
-        [each.take(train).embed(n_components)[0] for each in layouts] for train, _ in folds
-    ]
+    embeddings = [[each.take(train).points(n_components) for each in layouts] for train, _ in folds]
     ideals = [[each.take(test).distances() for each in layouts] for _, test in folds]
     targets = [np.hstack(points) for points in embeddings]
     edges = np.cumsum([0, *(points.shape[1] for points in embeddings[0])])
-    stresses = np.empty((states.shape[1], len(layouts), len(folds)))
-    for layer in range(states.shape[1]):
+
+    def at(layer: int) -> np.ndarray:
+        stresses = np.empty((len(layouts), len(folds)))
         for fold, projected in enumerate(project_folds(states[:, layer], folds, targets, alpha)):
             for index, ideal in enumerate(ideals[fold]):
                 points = projected[:, edges[index] : edges[index + 1]]
-                stresses[layer, index, fold] = stress(points, ideal)
-    return stresses
+                stresses[index, fold] = stress(points, ideal)
+        return stresses
+
+    return np.stack(over_layers(at, states.shape[1]))
 
 
 def out_of_fold_points(
     X: np.ndarray, layout: Layout, folds: Sequence[Fold], alpha: Alpha
 ) -> np.ndarray:
     """Place each row of one layer by a fit that did not see it, in the frame of `layout.embed`."""
-    ideal, _ = layout.embed()
+    ideal = layout.points()
     centres = [ideal[train].mean(axis=0) for train, _ in folds]
     targets = [ideal[train] - centre for (train, _), centre in zip(folds, centres, strict=True)]
     points = np.full(ideal.shape, np.nan)

@@ -15,6 +15,7 @@ import torch
 from transformers import Cache
 
 from .answers import forced_choices
+from .batches import in_batches
 from .forward import evaluating, tapping
 from .load import check_length, find_blocks, is_causal, resolve_model
 from .packing import TREE_ARCHITECTURES
@@ -110,13 +111,19 @@ class Replay:
         for row, prompt in enumerate(self._encoded):
             check_length(model, len(prompt.ids), f"Prompt {row}")
             alike[len(prompt.ids), prompt.positions[site], prompt.positions["LP"]].append(row)
-        self._batches = []
-        for (_, *positions), rows in alike.items():
-            for start in range(0, len(rows), batch_size):
-                part = rows[start : start + batch_size]
-                ids = torch.tensor([self._encoded[row].ids for row in part], device=model.device)
-                self._batches.append((part, _Batch(model, ids, positions, self._answers)))
-        self.clean = self._gather(lambda _, batch: batch.run_clean(self._layers))
+
+        def first_run(rows: Sequence[int]) -> _Batch:
+            prompts = [self._encoded[row] for row in rows]
+            ids = torch.tensor([prompt.ids for prompt in prompts], device=model.device)
+            positions = [prompts[0].positions[name] for name in (site, "LP")]
+            return _Batch(model, ids, positions, self._answers, self._layers)
+
+        self._batches = [
+            (list(part), batch)
+            for rows in alike.values()
+            for part, batch in in_batches(first_run, rows, batch_size)
+        ]
+        self.clean = self._gather(lambda _, batch: batch.clean)
 
     def run(self, edit: Edit, layer: int) -> Recording:
         """Return the run with an edit at a layer, as `intervene` does."""
@@ -166,7 +173,14 @@ def _cache_name(network: Any) -> str:
 class _Batch:
     """Prompts of one length, and what their clean run leaves that an edited run can reuse."""
 
-    def __init__(self, model: Any, ids: torch.Tensor, positions: list[int], answers: bool) -> None:
+    def __init__(
+        self,
+        model: Any,
+        ids: torch.Tensor,
+        positions: list[int],
+        answers: bool,
+        layers: Collection[int],
+    ) -> None:
         self._model, self._answers = model, answers
         self._resumes = model.config.model_type in TREE_ARCHITECTURES
         start = min(positions) if self._resumes else 0
@@ -178,7 +192,6 @@ class _Batch:
             self._cache = next(x for x in output.values() if isinstance(x, Cache))
         self._outputs: dict[int, Any] = {}
 
-    def run_clean(self, layers: Collection[int]) -> _Outcome:
         def keeper(layer: int) -> Callable[..., None]:
             return lambda _, __, output: self._outputs.update({layer: output})
 
@@ -186,8 +199,7 @@ class _Batch:
             for layer, block in enumerate(find_blocks(self._model), 1):
                 if self._resumes and layer in layers:
                     hooks.enter_context(block.register_forward_hook(keeper(layer)))
-            self._clean, logits = self._run(None, None)
-        return self._clean, logits
+            self.clean = self._run(None, None)
 
     def run_edited(self, layer: int, new: torch.Tensor) -> _Outcome:
         with ExitStack() as patches:
@@ -197,7 +209,7 @@ class _Batch:
                         patch.object(block, "forward", lambda *_, **__: self._outputs[layer])
                     )
             states, logits = self._run(layer, new)
-        states[:, :, :layer] = self._clean[:, :, :layer]
+        states[:, :, :layer] = self.clean[0][:, :, :layer]
         return states, logits
 
     def _run(self, edited: int | None, new: torch.Tensor | None) -> _Outcome:

@@ -13,6 +13,8 @@ from transformers.models.auto.modeling_auto import (
 )
 from transformers.utils.hub import cached_file
 
+from ..extras import require
+
 
 def pick_device(device: str | None = None) -> torch.device:
     """Return the named device, or else the fastest of cuda, mps and cpu that is present."""
@@ -42,6 +44,7 @@ def load_model(
     dtype: str = "float32",
     untrained: bool = False,
     seed: int = 0,
+    four_bit: bool = False,
 ) -> tuple[Any, Any]:
     """Return a model, ready to run, and its tokenizer.
 
@@ -52,15 +55,21 @@ def load_model(
     revision : str, optional
         A commit or branch on the hub.
     device : str, optional
-        ``cpu``, ``cuda`` or ``mps``; by default the fastest that is present.
+        ``cpu``, ``cuda`` or ``mps``; by default the fastest that is present. ``auto`` lets
+        accelerate spread the model over every GPU, and put what is left over on the CPU.
     dtype : str
         The precision of the weights, such as ``"bfloat16"``.
     untrained : bool
         Draw the weights as training would start, in place of loading them.
     seed : int
         The seed of that draw.
+    four_bit : bool
+        Quantise the weights to 4 bits (NF4) as they load, and compute in `dtype`.
     """
-    target = pick_device(device)
+    target = pick_device(None if device == "auto" else device)
+    options: dict[str, Any] = {"device_map": "auto"} if device == "auto" else {}
+    if four_bit:
+        options = {"device_map": str(target), **options, "quantization_config": _four_bits(dtype)}
     try:
         config = transformers.AutoConfig.from_pretrained(name, revision=revision)
         if config.is_encoder_decoder:
@@ -74,10 +83,26 @@ def load_model(
                 torch.default_generator.manual_seed(seed)
                 model = kind.from_config(config, dtype=dtype)
         else:
-            model = kind.from_pretrained(name, revision=revision, dtype=dtype)
+            model = kind.from_pretrained(name, revision=revision, dtype=dtype, **options)
     except (OSError, ValueError) as error:
         raise OSError(_explain(name, error)) from error
-    return model.to(target).eval(), tokenizer
+    return (model if options and not untrained else model.to(target)).eval(), tokenizer
+
+
+def _four_bits(dtype: str) -> Any:
+    require("4bit", "bitsandbytes")
+    return transformers.BitsAndBytesConfig(
+        load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype
+    )
+
+
+def usable_dtype(dtype: str) -> str:
+    """Return the precision, or float32 in place of a bfloat16 that the device would emulate."""
+    kind = pick_device().type
+    native = (
+        torch.cuda.is_bf16_supported(including_emulation=False) if kind == "cuda" else kind == "mps"
+    )
+    return "float32" if dtype == "bfloat16" and not native else dtype
 
 
 def newest_revision(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from .unpadded import last_states
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 MASKED_SHARE = 0.15
+HEAD_WIDTH = 64
 MOST_TOKENS = 256
 MOST_CHARACTERS = 200
 
@@ -55,7 +57,7 @@ def new_bert(architecture: Architecture, vocabulary: int, seed: int) -> Any:
         vocab_size=vocabulary,
         hidden_size=architecture.width,
         num_hidden_layers=architecture.layers,
-        num_attention_heads=max(architecture.width // 64, 1),
+        num_attention_heads=max(architecture.width // HEAD_WIDTH, 1),
         intermediate_size=4 * architecture.width,
         max_position_embeddings=MOST_TOKENS,
         hidden_dropout_prob=architecture.dropout,
@@ -98,14 +100,54 @@ def held_out_loss(model: Any, tokenizer: Any, sentences: Sequence[str]) -> float
         return torch.cat([_losses(model, tokenizer, batch) for batch in batches]).mean().item()
 
 
-def unigram_loss(tokenizer: Any, seen: Sequence[str], held_out: Sequence[str]) -> float:
-    """Return the loss of guessing from token frequencies alone, which needs no context."""
-    train_ids, test_ids = (
-        np.concatenate(tokenizer(list(part), add_special_tokens=False)["input_ids"]).astype(int)
-        for part in (seen, held_out)
-    )
-    counts = np.bincount(train_ids, minlength=len(tokenizer)) + 1
-    return float(-np.log(counts / counts.sum())[test_ids].mean())
+def _ids(tokenizer: Any, sentences: Sequence[str]) -> np.ndarray:
+    encoded = tokenizer(list(sentences), add_special_tokens=False, verbose=False)["input_ids"]
+    return np.concatenate(encoded).astype(int)
+
+
+def log_frequencies(tokenizer: Any, sentences: Sequence[str]) -> np.ndarray:
+    """Return the logarithm of each token's share of the text, with one added to every count."""
+    counts = np.bincount(_ids(tokenizer, sentences), minlength=len(tokenizer)) + 1
+    return np.asarray(np.log(counts / counts.sum()))
+
+
+def unigram_loss(tokenizer: Any, frequencies: np.ndarray, held_out: Sequence[str]) -> float:
+    """Return the loss of guessing from `log_frequencies` alone, which needs no context."""
+    return float(-frequencies[_ids(tokenizer, held_out)].mean())
+
+
+@torch.no_grad()
+def give_head_start(model: Any, frequencies: np.ndarray) -> None:
+    """Spare a new BERT the plateau on which it learns token frequencies and where to look.
+
+    On a CPU that plateau outlasts the run. So the output bias starts at the frequencies (Meister
+    et al., 2023), and the heads start by attending to the next and the previous token. No weight
+    is frozen, and none knows anything else of the language.
+    """
+    embeddings, head = model.bert.embeddings, model.cls.predictions
+    head.bias.copy_(torch.from_numpy(frequencies))
+    head.transform.LayerNorm.weight.div_(4)
+
+    # One head's worth of dimensions holds the position as waves, and the rest the token. Both
+    # start large, or the first noisy steps would wash them out.
+    rates = 10 ** -torch.linspace(0, 1, HEAD_WIDTH // 2)
+    angles = torch.arange(MOST_TOKENS)[:, None] * rates
+    positions = embeddings.position_embeddings.weight.zero_()
+    positions[:, :HEAD_WIDTH] = 0.5 * torch.cat([angles.sin(), angles.cos()], dim=1)
+    embeddings.word_embeddings.weight.mul_(12)[:, :HEAD_WIDTH] = 0
+
+    for attention in (layer.attention for layer in model.bert.encoder.layer):
+        attention.self.value.weight.mul_(4)
+        attention.output.dense.weight.mul_(4)
+        keys, queries = (
+            x.weight.zero_().split(HEAD_WIDTH) for x in (attention.self.key, attention.self.query)
+        )
+        for key, query, step in zip(keys, queries, cycle([1, -1])):
+            cos, sin = (step * rates).cos().diag(), (step * rates).sin().diag()
+            key[:, :HEAD_WIDTH] = 2 * torch.eye(HEAD_WIDTH)
+            query[:, :HEAD_WIDTH] = 2 * torch.cat(
+                [torch.cat([cos, sin], 1), torch.cat([-sin, cos], 1)]
+            )
 
 
 def pretrain(

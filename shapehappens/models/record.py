@@ -1,8 +1,9 @@
 """Record a model's residual stream at each site of each prompt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,13 @@ import torch
 from tqdm.auto import tqdm
 
 from .answers import forced_choices
+from .batches import in_batches
 from .forward import evaluating, run_batch
 from .generate import continue_batch, first_choice
 from .load import check_length, is_causal, resolve_model
 from .packing import pack
 from .recording import Recording
 from .tokens import Encoded, as_prompts, encode
-
-Item = TypeVar("Item")
 
 
 def record(
@@ -51,7 +51,7 @@ def record(
         present, and a loaded one stays where it is.
     batch_size : int
         Sequences per forward pass; prompts that share a context count as one. The result does
-        not depend on it.
+        not depend on it, and it is halved if memory runs out.
     generate : bool
         Also generate 8 tokens greedily, for the paper's measure of accuracy.
     chat : bool
@@ -96,10 +96,6 @@ def record(
     return Recording(states, answers)
 
 
-def _batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
-
-
 def _read(
     model: Any, encoded: Sequence[Encoded], sites: Sequence[str], batch_size: int, progress: bool
 ) -> tuple[dict[str, np.ndarray], dict[int, np.ndarray]]:
@@ -107,9 +103,9 @@ def _read(
     states: dict[str, np.ndarray] = {}
     probabilities = {}
     with tqdm(total=len(encoded), desc="Recording", unit="prompt", disable=not progress) as bar:
-        for trees in _batches(pack(model, encoded), batch_size):
+        run = partial(run_batch, model, encoded=encoded, sites=sites)
+        for trees, (read, logits) in in_batches(run, pack(model, encoded), batch_size):
             rows = [row for tree in trees for row in tree.paths]
-            read, logits = run_batch(model, trees, encoded, sites)
             if not torch.isfinite(read).all():
                 raise FloatingPointError(
                     f"The model gave NaN or infinite activations in {model.dtype}. Half precision "
@@ -132,11 +128,13 @@ def _generate(
     def length(row: int) -> int:
         return len(encoded[row].ids)
 
+    def write(rows: Sequence[int]) -> list[str]:
+        return continue_batch(model, tokenizer, [encoded[row] for row in rows])
+
     written: dict[int, str] = {}
     with tqdm(total=len(encoded), desc="Generating", unit="prompt", disable=not progress) as bar:
         for _, equal in groupby(sorted(range(len(encoded)), key=length), key=length):
-            for rows in _batches(list(equal), batch_size):
-                texts = continue_batch(model, tokenizer, [encoded[row] for row in rows])
+            for rows, texts in in_batches(write, list(equal), batch_size):
                 written.update(zip(rows, texts, strict=True))
                 bar.update(len(rows))
     return [written[row] for row in range(len(encoded))]

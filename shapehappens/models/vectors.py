@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
+from .batches import in_batches
 from .forward import batch_inputs, evaluating, tapping
 from .load import check_length
 from .packing import Tree
@@ -72,8 +74,8 @@ def stream_vectors(
         while waiting and waiting[0].ids:
             size = max(TOKENS_PER_BATCH // len(waiting[0].ids), 1)
             batch, waiting = [text for text in waiting[:size] if text.ids], waiting[size:]
-            states = _all_states(model, batch)
-            yield {unit: _pooled(batch, states, unit, subword) for unit in units}
+            for part, states in in_batches(partial(_all_states, model), batch, size):
+                yield {unit: _pooled(part, states, unit, subword) for unit in units}
 
 
 class _Text:

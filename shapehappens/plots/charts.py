@@ -1,6 +1,6 @@
 """The general charts: projections, curves over layers, bars, and grids."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import altair as alt
@@ -10,6 +10,7 @@ import pandas as pd
 from .theme import SHAPE_COLOURS, shape_colour
 
 SCORE = "score (−log S)"
+MEASURE_TITLES = {"isoscore": "IsoScore", "linear_id": "Linear-ID (dimensions)"}
 
 
 def in_order(column: pd.Series) -> list[Any]:
@@ -78,25 +79,30 @@ def curves(
     floor: float | None = None,
     width: int = 280,
     height: int = 190,
+    each: str | None = None,
+    log_x: bool = False,
+    zero: bool = True,
 ) -> Any:
     """Draw a line for each value of `by`.
 
     `dashed` names a second column, for a control. `band` shades from ``low`` to ``high``.
-    Values under `floor` are drawn at it.
+    Values under `floor` are drawn at it. `each` names a column that parts lines of one colour.
     """
     scale = (
         alt.Scale(domainMin=floor, clamp=True)
         if floor is not None and data[y].min() < floor
-        else alt.Scale()
+        else alt.Scale(zero=zero)
     )
     colour = _colour(data, by, legend=alt.Legend(orient="top", columns=4, symbolOpacity=1))
     across = alt.X(
         f"{x}:Q",
         title=x_title or x,
-        scale=alt.Scale(nice=False),
-        axis=alt.Axis(tickCount=6, tickMinStep=1, format="~f"),
+        scale=alt.Scale(nice=False, type="log" if log_x else "linear"),
+        axis=alt.Axis(tickCount=3 if log_x else 6, tickMinStep=1, format="~f"),
     )
     base = alt.Chart(data).encode(across, colour).properties(width=width, height=height)
+    if each:
+        base = base.encode(detail=f"{each}:N")
 
     def up(column: str) -> alt.Y:
         return alt.Y(f"{column}:Q", title=title, scale=scale)
@@ -149,22 +155,78 @@ def with_spread(scores: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def confusion(counts: pd.DataFrame, rows: Sequence[str], columns: Sequence[str]) -> Any:
+def confusion(
+    counts: pd.DataFrame,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    titles: tuple[str, str] = ("planted", "reported"),
+    step: int = 29,
+) -> Any:
     """Draw the ``share`` of runs in which each ``truth`` was given each ``answer``."""
     base = alt.Chart(counts).encode(
         alt.X(
             "answer:N",
             scale=alt.Scale(domain=list(columns)),
-            title="reported",
+            title=titles[1],
             axis=alt.Axis(labelAngle=-45),
         ),
-        alt.Y("truth:N", scale=alt.Scale(domain=list(rows)), title="planted"),
+        alt.Y("truth:N", scale=alt.Scale(domain=list(rows)), title=titles[0]),
     )
     shade = alt.Color("share:Q", scale=alt.Scale(scheme="blues", domain=[0, 1]), legend=None)
     ink = alt.when(alt.datum.share > 0.55).then(alt.value("white")).otherwise(alt.value("black"))
     words = base.mark_text(fontSize=10).encode(text=alt.Text("share:Q", format=".0%"), color=ink)
     return (base.mark_rect().encode(shade) + words).properties(
-        width=alt.Step(29), height=alt.Step(19)
+        width=alt.Step(step), height=alt.Step(19)
+    )
+
+
+def heat_map(
+    cells: pd.DataFrame, rows: str, value: str, title: str, number: str, step: int = 38
+) -> Any:
+    """Draw a value for each row and layer, in colour and as a number in the format given."""
+    base = alt.Chart(cells[[rows, "layer", value]]).encode(
+        alt.X("layer:O", axis=alt.Axis(labelAngle=0)),
+        alt.Y(f"{rows}:N", sort=in_order(cells[rows]), title=None, axis=alt.Axis(labelLimit=220)),
+    )
+    scale = alt.Scale(scheme="viridis", domainMin=0)
+    shade = alt.Color(f"{value}:Q", scale=scale, legend=None)
+    is_dark = alt.when(alt.datum[value] < 0.6 * float(cells[value].max()))
+    ink = is_dark.then(alt.value("white")).otherwise(alt.value("black"))
+    words = base.mark_text(fontSize=10).encode(
+        text=alt.Text(f"{value}:Q", format=number), color=ink
+    )
+    return (base.mark_rect().encode(shade) + words).properties(
+        title=title, width=alt.Step(step), height=alt.Step(19)
+    )
+
+
+def intervals(
+    data: pd.DataFrame,
+    value: str,
+    title: str,
+    *,
+    by: str,
+    colour: str | None = None,
+    width: int = 170,
+    step: int = 15,
+) -> Any:
+    """Draw a dot per row with a whisker from ``low`` to ``high``, and a line at 0."""
+    rows = alt.Y(f"{by}:N", sort=in_order(data[by]), title=None, axis=alt.Axis(labelLimit=220))
+    base = alt.Chart(data).properties(width=width, height=alt.Step(step))
+    marks = base.encode(rows, _colour(data, colour) if colour else _colour(data, by, legend=None))
+    axis = alt.Axis(tickCount=4)
+    return (
+        base.mark_rule(color="#888888").encode(x=alt.datum(0))
+        + marks.mark_rule(strokeWidth=1.5).encode(alt.X("low:Q", title=title), x2="high:Q")
+        + marks.mark_circle(size=40, opacity=1).encode(alt.X(f"{value}:Q", title=title, axis=axis))
+    )
+
+
+def both_measures(draw: Callable[[str, str], Any], stacked: bool = False) -> Any:
+    """Draw a chart for IsoScore and one for Linear-ID, from each one's column and title."""
+    parts = [draw(column, title) for column, title in MEASURE_TITLES.items()]
+    return (
+        alt.vconcat(*parts).resolve_scale(color="independent") if stacked else alt.hconcat(*parts)
     )
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.model_selection import GroupKFold, KFold
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_limits
 
 from shapehappens import SMDS, shapes, sweep
 from shapehappens.manifolds.planted import draw_labels, plant
@@ -126,3 +127,27 @@ def test_bad_input_names_the_cause(run, X, y, message):
 def test_a_fold_of_one_label_is_refused():
     with pytest.raises(ValueError, match="fold 0 are constant"):
         sweep(np.eye(20), np.repeat([1, 2], 10), cv=KFold(4))
+
+
+@pytest.mark.parametrize("shape", ["discrete_circular", "geodesic"])
+def test_the_leading_axes_of_many_labels_are_those_of_the_full_decomposition(
+    shape, rng, monkeypatch
+):
+    y = rng.uniform(-80, 80, (150, 2) if shape == "geodesic" else 150)
+    X, y = rng.normal(size=(200, 20)), y[np.arange(200) % 150]
+    expected = sweep(X, y, shape)
+    monkeypatch.setattr("shapehappens.manifolds.layout.MOST_FOR_ALL_EIGENVALUES", 0)
+    np.testing.assert_allclose(sweep(X, y, shape)["stress"], expected["stress"], rtol=1e-6)
+
+
+@pytest.mark.parametrize("d", [8, 80])
+@pytest.mark.parametrize("outlier", [0, 1e4])
+def test_shared_moments_on_two_threads_give_each_folds_own_fit(d, outlier, rng):
+    X, y = rng.normal(size=(50, 3, d)), rng.uniform(size=50)
+    X[0] += outlier
+    folds = list(KFold(5).split(y))
+    with threadpool_limits(2):
+        swept = sweep(X, y, "linear", cv=folds)
+    for layer, stress in enumerate(swept["stress"]):
+        own = [SMDS().fit(X[a, layer], y[a]).stress(X[b, layer], y[b]) for a, b in folds]
+        assert stress == pytest.approx(np.mean(own), rel=1e-5)

@@ -25,6 +25,11 @@ def checksums(prefix: str) -> dict[str, str]:
     return {name: sha for name, sha in _downloads().registry.items() if name.startswith(prefix)}
 
 
+def at_hand(name: str) -> bool:
+    """Tell whether a file can be read without a download."""
+    return Path(os.environ.get(FOLDER) or _downloads().abspath, name).is_file()
+
+
 def published(name: str) -> bytes:
     """Return the contents of a published file."""
     return fetch(name).read_bytes()

@@ -14,7 +14,7 @@ import pandas as pd
 
 SENTENCES = 72
 WORDS = {
-    "DET": "the a this that every some each another",
+    "DET": "the one this that every some each another",
     "ADJ": "old quiet bright narrow heavy patient curious distant wooden honest tired enormous",
     "NOUN": """river teacher window engine letter garden doctor bridge market painter station
         child mountain kitchen soldier library horse lantern harbour neighbour orchestra""",

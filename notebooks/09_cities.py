@@ -209,7 +209,7 @@ table(
 # - It is round, but our data cannot tell a sphere from a cylinder.
 # - With repeated items, hold out the items. Otherwise an untrained network passes the test.
 #
-# ## Exercise
+# ## Exercises
 #
 # **Which is easier to read, latitude or longitude?** (Medium, 10 minutes.) Sweep each alone on unseen
 # cities, and subtract the score on shuffled labels. *Hint:* longitude is a circle with period 360.
@@ -229,7 +229,34 @@ def gain(column, shape):
 north, east = gain("latitude", "linear"), gain("longitude", sh.shapes.Circular(360))
 say(f"At layer 15, latitude scores {north:.2f} above chance and longitude {east:.2f}.")
 
-# %% tags=["remove-cell"]
+# %% [markdown]
+# **Why do the sphere and the cylinder tie?** (Easy, 5 minutes.) With no model, correlate the two shapes'
+# distances over the cities of the task. *Hint:* `sh.shapes.Sphere().distances(places)`.
+
+# %% tags=["hide-cell", "solution"]
+pairs = np.triu_indices(n, 1)
+apart = pd.DataFrame(
+    {
+        shape.name: shape.distances(places)[pairs]
+        for shape in (sh.shapes.Sphere(), sh.shapes.Cylinder(), sh.shapes.Flat())
+    }
+)
+table(apart.corr(), "The two round shapes ask for almost the same distances.")
+
+# %% [markdown]
+# **Can the map reach a continent that it never saw?** (Hard, 15 minutes.) Hold out whole continents, and
+# compare with holding out cities. *Hint:* pass `groups=prompts["continent"]` with `GroupKFold(3)`. You
+# should see the score fall: a linear map fills gaps better than it extends.
+
+# %% tags=["hide-cell", "solution"]
+splits = {"cities": (by_city, "group"), "continents": (GroupKFold(3), "continent")}
+for name, (cv, column) in splits.items():
+    score = sh.sweep(states[:, 15], places, "sphere", cv=cv, groups=prompts[column])[
+        "score"
+    ].item()
+    print(f"With {name} held out: {score:.2f}")
+
+# %% tags=["remove-cell", "checks"]
 # What the prose above claims.
 if (profile, n) == ("book", 500):
     first = swept.query("layer == 0 and shape == 'sphere'")["score"]

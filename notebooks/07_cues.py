@@ -351,7 +351,7 @@ table(errors, "The mean distance around the cycle from the expected place.", dig
 # - Naming the southern hemisphere does not turn the calendar. Season words land on it; vague hours
 #   do not land on the clock.
 #
-# ## Exercise
+# ## Exercises
 #
 # **Find the leak yourself.** (Easy, 5 minutes.) With no model at all, guess each `date_season`
 # label from the words of its cue. *Hint:* the tables have a `cue` column. You should get them all.
@@ -363,10 +363,40 @@ say(
     f"The cue's last word but one gives {np.mean(guessed == seasons['label']):.0%} of the labels."
 )
 
-# %% tags=["remove-cell"]
+# %% [markdown]
+# **Set the cue against the context.** (Medium, 10 minutes.) Join each `date_season` prompt's statements
+# to another prompt's cue. Which prompt's season does LP follow? *Hint:* record the new texts, and
+# sweep `cluster` under both sets of labels. You should see the cue win.
+
+# %% tags=["hide-cell", "solution"]
+contexts = [
+    text.removesuffix(cue)
+    for text, cue in zip(seasons["text"], seasons["cue"], strict=True)
+]
+moved = seasons.iloc[np.roll(np.arange(n), 1)]
+crossed = [context + cue for context, cue in zip(contexts, moved["cue"], strict=True)]
+last = sh.record(model, crossed, tokenizer=tokenizer)["LP"][:, 15]
+follows = {
+    name: sh.sweep(last, rows["label"], "cluster")["score"].item()
+    for name, rows in (("the cue's season", moved), ("the statement's season", seasons))
+}
+table(pd.DataFrame(follows, index=["score"]), "The score at LP, layer 15.", digits=1)
+
+# %% [markdown]
+# **Can the cue change layer 0?** (Easy, 5 minutes.) Count the distinct vectors at LP before the first
+# block, in `date_season`. *Hint:* what is the last word of every prompt?
+
+# %% tags=["hide-cell", "solution"]
+distinct = len(np.unique(states["date_season"]["LP"][:, 0], axis=0))
+say(
+    f'There is {distinct}: the word "is". All that LP knows, attention has to bring to it.'
+)
+
+# %% tags=["remove-cell", "checks"]
 # What the prose above claims.
 if profile == "book":
     assert np.allclose(states["date"]["TE"], states["date_season"]["TE"], atol=1e-2)
+    assert follows["the cue's season"] > follows["the statement's season"] + 1
     trained = [model.label for model in settings.cue_models]
     named = alone.loc[["who in spring?", "who in a warm month?", "who in the morning?"]]
     assert named.xs("LP, cue alone", axis=1, level="site").min(axis=None) > 6

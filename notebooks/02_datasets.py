@@ -58,8 +58,8 @@ n = n or get_profile(profile).n
 # | Notable event | the day the Titanic sank | year | `notable` | half circle |
 #
 # A ninth task, `cities`, leaves time for space. Each of the nine makes three statements and ends
-# on a **cue** that one of the names completes. Small models cannot solve these, so we add two
-# one-statement tasks, `next_month` and `season_of`.
+# on a **cue** that one of the names completes. Small models cannot solve these, so we add three
+# one-statement tasks: `next_month`, `season_of` and `recall_hour`.
 
 # %%
 tasks = {name: sh.make_task(name, n=n, seed=0) for name in TASKS}
@@ -215,7 +215,7 @@ figure(
 # On the left, another date says nothing about the label. That has a price. If the cue always asked
 # who was *first*, the others would always be later, so our cue asks for the first or the last
 # person, as the dates require. The word "first" then hints at an early date. This cannot touch TE,
-# which comes before the cue, but it does reach LP, and [a later chapter](06_cues.ipynb) measures it.
+# which comes before the cue, but it does reach LP, and [a later chapter](07_cues.ipynb) measures it.
 #
 # The other tasks keep the paper's single cue. In `notable` and `periodic` the answer is the least
 # of three values, and in the class tasks it is the only one of its class, so there the other
@@ -227,7 +227,7 @@ figure(
 # - TE shows how an expression is stored, and LP what has been gathered for the answer.
 # - Shared words and leaky sampling can order activations in a network that knows nothing.
 #
-# ## Exercise
+# ## Exercises
 #
 # **Is "the latest time on the clock" a shortcut for `time_of_day`?** (Easy, 5 minutes.) Write the
 # rule and score it with `accuracy_of_rule`. *Hint:* a prompt has a fourth time, in its cue.
@@ -242,7 +242,32 @@ def latest_on_the_clock(text):
 share = accuracy_of_rule(tasks["time_of_day"], latest_on_the_clock)
 say(f"The rule scores {share:.2f}. Which time was last depends on what time it is now.")
 
-# %% tags=["remove-cell"]
+# %% [markdown]
+# **How many different vectors can TE have before the first block?** (Easy, 5 minutes.) There a token
+# has not seen its context. Count the distinct tokens at TE in `date` and in `time_of_day`. *Hint:*
+# `encode` gives each prompt's `ids` and `positions`. You should find far fewer tokens than labels.
+
+# %% tags=["hide-cell", "solution"]
+for name in ("date", "time_of_day"):
+    at_te = {p.ids[p.positions["TE"]] for p in encode(tokenizer, tasks[name])}
+    say(
+        f"`{name}` has {tasks[name]['label'].nunique()} labels and {len(at_te)} tokens at TE."
+    )
+
+# %% [markdown]
+# **How much does the word "first" give away?** (Medium, 10 minutes.) With no model, predict each
+# `date` label from whether its cue says "first" or "last", and find the share of variance explained.
+# *Hint:* the best prediction is each group's mean. The lower of two uniform draws has mean 1/3.
+
+# %% tags=["hide-cell", "solution"]
+days = tasks["date"]["label"]
+predicted = days.groupby(tasks["date"]["cue"].str.split().str[1]).transform("mean")
+say(
+    f"One word explains {predicted.var() / days.var():.0%} of the variance, where theory gives a "
+    "third. Any network that remembers the word will show some order at LP."
+)
+
+# %% tags=["remove-cell", "checks"]
 # What the prose above claims.
 if n == 500:
     assert max(scores.values()) < 0.5

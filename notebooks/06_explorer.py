@@ -9,8 +9,9 @@
 # %% [markdown]
 # # See for yourself: every model, task and layer
 #
-# This page holds the projections behind [F1](04_shapes.ipynb). It reads stored tables only, and
-# runs in seconds.
+# This page holds the projections behind [F1](05_shapes.ipynb). You will watch shapes form and fade
+# with depth, and learn what a fitted picture can hide. It reads stored tables only, and runs in
+# about 20 seconds.
 #
 # Every point is a held-out prompt, projected onto the shape that the paper reports for its task.
 # Remember that such a map is *fitted*. Before you trust a ring, look at the untrained network.
@@ -22,7 +23,7 @@ profile = "book"
 from shapehappens.experiments import results, scale
 from shapehappens.experiments.temporal import FEATURES, prompts_of
 from shapehappens.plots.gallery import explorer, gallery
-from shapehappens.plots.notebook import figure
+from shapehappens.plots.notebook import figure, table
 from shapehappens.profiles import get_profile
 
 settings, prompts = get_profile(profile), prompts_of(profile)
@@ -98,4 +99,53 @@ for pair in settings.tuning:
     show(tables, scale.TASKS, "LP", [model.label for model in pair])
 
 # %% [markdown]
-# [F1](04_shapes.ipynb) says what these pictures do and do not show.
+# [F1](05_shapes.ipynb) says what these pictures do and do not show.
+#
+# ## Take-aways
+#
+# - A clean ring at layer 0 needs no training: twelve different word vectors are enough.
+# - Training keeps a label readable through the layers, at the token that carries it.
+# - Read every picture beside its bars, and each bar beside its white dot.
+#
+# ## Exercises
+#
+# **How fast does the untrained network lose the ring?** (Easy, 5 minutes.) Find its score for the
+# circle on `date` at TE, at its first, middle and last layer. *Hint:* `tables["layers"]` has a row for
+# each model, task, site, layer and shape.
+
+# %% tags=["hide-cell", "solution"]
+ring = tables["layers"].query("task == 'date' and site == 'TE' and shape == 'circular'")
+fading = ring[ring["model"] == settings.control.label].set_index("layer")
+table(
+    fading.loc[[0, 15, 30], ["score", "chance"]], "The circle in the untrained network."
+)
+
+# %% [markdown]
+# **Where is the calendar clearest?** (Easy, 5 minutes.) For each model, find the layer at which the
+# months align best with a circle. *Hint:* use `order_alignment`, which no fit can inflate.
+
+# %% tags=["hide-cell", "solution"]
+peaks = ring.loc[ring.groupby("model", sort=False)["order_alignment"].idxmax()]
+table(
+    peaks.set_index("model")[["layer", "order_alignment"]], "Each model's best layer."
+)
+
+# %% [markdown]
+# **Does a high score go with a real order?** (Medium, 10 minutes.) At layer 0, set each model's
+# `score` beside its score on `held_out` months. *Hint:* one of the two columns singles out the
+# untrained network.
+
+# %% tags=["hide-cell", "solution"]
+table(
+    ring.query("layer == 0").set_index("model")[["score", "held_out", "chance"]],
+    "All models score alike. Only the trained ones can place a month that the fit never saw.",
+)
+
+# %% tags=["remove-cell", "checks"]
+# What the prose above claims.
+if profile == "book":
+    first = ring.query("layer == 0").set_index("model")
+    assert first["score"].min() > 4 and fading["score"].iloc[-1] < 2
+    assert list(first.index[first["held_out"] < first["chance"]]) == [
+        settings.control.label
+    ]

@@ -127,7 +127,7 @@ print(
 #
 # One default does differ. A fixed $\alpha$ means something else in each layer, as activations grow
 # with depth. Unless told otherwise the package uses a tenth of the mean of the Gram matrix's
-# diagonal. [The next chapter](03_is_it_real.ipynb) shows the failure that this prevents.
+# diagonal. [The next chapter](04_is_it_real.ipynb) shows the failure that this prevents.
 #
 # ## A gallery of shapes
 #
@@ -296,7 +296,7 @@ figure(
 #
 # SMDS draws the cleanest ring, but it is also the only one that was *told* to draw a ring. The
 # picture shows that a circle can be read out of these activations. Whether the model holds a
-# circle, more than any other shape, is the question of [the next chapter](03_is_it_real.ipynb).
+# circle, more than any other shape, is the question of [the next chapter](04_is_it_real.ipynb).
 #
 # ## Take-aways
 #
@@ -304,7 +304,7 @@ figure(
 # - Stress on held-out prompts puts every shape on one scale.
 # - A supervised picture shows what can be read out, not what dominates the activations.
 #
-# ## Exercise
+# ## Exercises
 #
 # **Bring your own shape.** (Easy, 5 minutes.) A shape can be any function of two labels. Fit one in
 # which two days are 1 apart if they lie in different halves of the year, and otherwise coincide.
@@ -321,7 +321,30 @@ say(
     f"The halves score {score:.1f} and the circle {by_hand:.1f}. Is the year really two blobs?"
 )
 
-# %% tags=["remove-cell"]
+# %% [markdown]
+# **What does a fit that learns nothing score?** (Easy, 5 minutes.) Work out the stress of $W = 0$ on
+# paper, then score a huge penalty. *Hint:* put $W = 0$ into Eq. 4. You should get a score of 0.
+
+# %% tags=["hide-cell", "solution"]
+lazy = sh.SMDS(circle, alpha=1e15).fit(X[train], days[train])
+say(
+    f"Every point lands on one spot, so the stress is {lazy.stress(X[test], days[test]):.2f}. "
+    "A negative score is therefore worse than not trying."
+)
+
+# %% [markdown]
+# **Show that the two forms of ridge agree.** (Medium, 15 minutes.) Prove that the $n \times n$ system
+# gives the $W$ of Eq. 13, and check it. *Hint:* multiply out both sides of
+# $X^\top (X X^\top + \alpha I) = (X^\top X + \alpha I) X^\top$, then move each bracket across.
+
+# %% tags=["hide-cell", "solution"]
+dual = np.linalg.solve(Xc @ Xc.T + 0.1 * np.eye(len(Xc)), Y).T @ Xc
+say(
+    f"The two agree: {np.allclose(dual, W, atol=1e-6)}. The system has {len(Xc)} unknowns in place "
+    f"of {X.shape[1]}, and stays that small however wide the model is."
+)
+
+# %% tags=["remove-cell", "checks"]
 # What the prose above claims.
 if (n, layer) == (500, 15):
     assert np.sum(eigenvalues > 1e-8) == 2

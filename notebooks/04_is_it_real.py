@@ -10,11 +10,12 @@
 # # Is the shape real?
 #
 # SMDS fits whatever shape it is given, and its score rises whenever the label can be read from the
-# activations. That is a weaker claim than "the model holds this shape". This chapter shows seven
-# ways in which the gap can fool you, each with the control that catches it. Then it builds
-# `discover`, a test that is able to answer "there is no shape here", and measures how often it errs.
+# activations. That is a weaker claim than "the model holds this shape".
 #
-# It runs in about a minute once the `date` prompts are recorded. Real activations are those of
+# You will see seven ways in which the gap can fool you, each with the control that catches it. Then
+# we build `discover`, a test that can answer "there is no shape here", and measure how often it errs.
+#
+# The chapter runs in about a minute once the `date` prompts are recorded. Real activations are those of
 # SmolLM2-135M-Instruct, at TE unless stated, and the prose describes the `book` profile.
 
 # %% tags=["parameters"]
@@ -173,7 +174,7 @@ figure(
 # ## 5. The sampling can draw the shape
 #
 # In the authors' prompts the three dates lie close together, so each month is read in the company
-# of its neighbours. [The first chapter](01_datasets.ipynb) shows the difference.
+# of its neighbours. [The chapter on prompts](02_datasets.ipynb) shows the difference.
 
 # %% tags=["hide-input"]
 twin = circles.query("model == @UNTRAINED.label")
@@ -405,7 +406,7 @@ table(
 # - Hold out values, not only prompts, and compare each shape with its own chance level.
 # - The 135M model's calendar is a circle by a test that invented calendars fail.
 #
-# ## Exercise
+# ## Exercises
 #
 # **Fool `discover`.** (Medium, 10 minutes.) Give each month a random vector, label the rows by day,
 # and run it with and without `groups`. *Hint:* `rng.normal(size=(12, 64))[month]`, plus a little
@@ -422,7 +423,32 @@ say(
     "each other and alike, which looks like order until the test is told that they share a word."
 )
 
-# %% tags=["remove-cell"]
+# %% [markdown]
+# **How many values does an order need?** (Easy, 5 minutes.) Put 5, 6, 7 and 8 values exactly on a
+# circle, and look at `p_order`. *Hint:* of the $k!$ orders of $k$ values, $2k$ are turns or mirror
+# images of the true one. You should see p fall below 0.01 at seven.
+
+# %% tags=["hide-cell", "solution"]
+for k in (5, 6, 7, 8):
+    values, ring = np.arange(10 * k) % k, sh.shapes.Circular(k)
+    clean = ring.coordinates(values) + 0.01 * rng.normal(size=(10 * k, 2))
+    print(f"{k} values: p = {sh.discover(clean, values, ring).p_order:.3f}")
+
+# %% [markdown]
+# **Hide a shape from `discover`.** (Hard, 15 minutes.) Make data in which a circle can be read out
+# perfectly, and yet the verdict is `None`. *Hint:* alignment weighs directions by their variance, and
+# a regression with a small penalty does not.
+
+# %% tags=["hide-cell", "solution"]
+labels = rng.uniform(0, 365, 200)
+faint = np.hstack([0.01 * circle.coordinates(labels), rng.normal(size=(200, 20))])
+readable = sh.sweep(faint, labels, circle, alpha=1e-6)["score"].item()
+hidden = sh.discover(faint, labels, circle, n_permutations=99)
+say(
+    f"The score is {readable:.0f} and the verdict `{hidden.best}`. The two ask different questions."
+)
+
+# %% tags=["remove-cell", "checks"]
 # What the prose above claims.
 if (profile, n) == ("book", 500):
     assert shuffles["shuffled"].max() < 1.1 and (shuffles["score"] > 2).mean() > 0.5
@@ -463,3 +489,4 @@ if (profile, n) == ("book", 500):
     )
     assert both.loc[(UNTRAINED.label, "windowed"), "verdict"] not in ("none", "cluster")
     assert careless.best != careful.best == "cluster"
+    assert readable > 10 and hidden.best is None

@@ -135,7 +135,7 @@ say("\n".join(f"- **{name}**: {control.verdict}" for name, control in controls.i
 #   labels, as a month does.
 # - Run an untrained network and a made-up order before you believe a shape.
 #
-# ## Exercise
+# ## Exercises
 #
 # **Do the days of the week close into a ring?** (Medium, 10 minutes.) Write a few sentences for
 # each weekday and run `sh.discover`. *Hint:* the names themselves work as labels, and a list of
@@ -154,7 +154,24 @@ days = [day for day in week for _ in openings]
 texts = [f"{opening} {day}" for day in week for opening in openings]
 say(sh.discover(sh.record(model, texts)["LP"], days).verdict)
 
-# %% tags=["remove-cell"]
+# %% [markdown]
+# **Would one sentence have been enough?** (Easy, 5 minutes.) Run `discover` on the 26 rows of each
+# phrasing alone. *Hint:* the rows of phrasing `k` are `states[k::6]`.
+
+# %% tags=["hide-cell", "solution"]
+for k, sentence in enumerate(sentences):
+    alone = sh.discover(states[k::6], letters["position"][k::6], n_permutations=199)
+    print(f"{alone.best}: {sentence}")
+
+# %% [markdown]
+# **Test a rival label.** (Medium, 10 minutes.) Perhaps the model lays letters out as a keyboard does.
+# Label each by its place in `QWERTYUIOPASDFGHJKLZXCVBNM`. *Hint:* the activations stay as they are.
+
+# %% tags=["hide-cell", "solution"]
+keys = letters["letter"].map("QWERTYUIOPASDFGHJKLZXCVBNM".index) + 1
+say(sh.discover(states, keys).verdict)
+
+# %% tags=["remove-cell", "checks"]
 # What the prose above claims.
 if model == "HuggingFaceTB/SmolLM2-135M-Instruct":
     assert found.best == "log_semicircular" and found.ties

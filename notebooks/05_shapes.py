@@ -24,6 +24,7 @@ n = None  # prompts in the live example; None takes the profile's number
 # %% tags=["hide-input"]
 import altair as alt
 import pandas as pd
+from sklearn.model_selection import GroupKFold
 
 import shapehappens as sh
 from shapehappens.experiments import published, results
@@ -92,9 +93,9 @@ figure(
 
 # %% [markdown]
 # Most labels can be read well at TE. At LP only the three class tasks score high, and
-# [the next finding](06_cues.ipynb) shows why. Deep in the model many curves at LP and A sink to 0:
+# [the next finding](07_cues.ipynb) shows why. Deep in the model many curves at LP and A sink to 0:
 # with 400 training prompts in 576 dimensions, the paper's penalty
-# [collapses](03_is_it_real.ipynb). The `cluster` curve rises there on shuffled labels too, and means
+# [collapses](04_is_it_real.ipynb). The `cluster` curve rises there on shuffled labels too, and means
 # nothing: with dozens of classes in three dimensions, noise of the right size fits it.
 #
 # The top of such a curve is partly luck. So from here on, each fold chooses its layer on a split of
@@ -134,7 +135,7 @@ figure(
 
 # %% [markdown]
 # At TE the two measures agree on the logarithm and disagree on the calendar, for the reason that
-# [the last chapter](03_is_it_real.ipynb) gave. The three class tasks can only ever be `cluster` for
+# [the last chapter](04_is_it_real.ipynb) gave. The three class tasks can only ever be `cluster` for
 # `discover`: two or four values are too few to test an order.
 #
 # ## Three families, and a network that knows nothing
@@ -201,10 +202,10 @@ figure(
 
 # %% [markdown]
 # **At LP, little of it is left at this scale.** The class tasks score as high as published, but
-# [their cues give the class away](06_cues.ipynb). On the other five our scores are lower than the
+# [their cues give the class away](07_cues.ipynb). On the other five our scores are lower than the
 # published ones, or as close to chance as they are. `discover` does find an order in most cells, but
 # it finds one in the untrained network too, since the cue and the other statements
-# [carry a trace of the label](01_datasets.ipynb). The line for `date`, for one, is what "first"
+# [carry a trace of the label](02_datasets.ipynb). The line for `date`, for one, is what "first"
 # against "last" would give. Two differences could explain the gap to the paper: its models are
 # larger, and the three dates of its prompts lie close together. What does survive, weakly, is the
 # logarithmic scale of `periodic` and `duration`, as the next table shows.
@@ -224,8 +225,8 @@ table(
 )
 
 # %% [markdown]
-# For the trained models, the shuffled scores are close to the published ones. Where a true score is hardly above its bracket, the
-# "winner" is only the shape with the highest chance level.
+# For the trained models, the shuffled scores are close to the published ones. Where a true score is
+# hardly above its bracket, the "winner" is only the shape with the highest chance level.
 
 # %% tags=["hide-input", "hide-output"]
 figure(
@@ -236,7 +237,7 @@ figure(
 
 # %% [markdown]
 # The hidden figure above gives the same for the answer token. The projections behind all of these
-# are in [the gallery](05_explorer.ipynb).
+# are in [the gallery](06_explorer.ipynb).
 #
 # ## Long intervals are compressed
 #
@@ -409,7 +410,7 @@ figure(
 #   little else that the prompt's wording does not explain.
 # - We find no timeline of historical events at the token that ends the event.
 #
-# ## Exercise
+# ## Exercises
 #
 # **Does the penalty change the winner?** (Easy, 5 minutes.) Repeat the live sweep with the default
 # penalty, and compare each shape's best score. *Hint:* leave out `alpha`. You should see the same
@@ -425,10 +426,46 @@ best = pd.DataFrame(
 )
 table(best, "Each shape's best score over layers, under the two penalties.")
 
-# %% tags=["remove-cell"]
+# %% [markdown]
+# **Does the unit matter?** (Easy, 5 minutes.) Relabel the live prompts in hours instead of days, and
+# score the straight and the logarithmic line at one layer. *Hint:* stress is a ratio, and a logarithm
+# turns a factor into a shift. You should see no change.
+
+# %% tags=["hide-cell", "solution"]
+by_unit = {
+    unit: sh.sweep(
+        states[:, 15], factor * prompts["label"], ["linear", "log_linear"]
+    ).set_index("shape")["score"]
+    for unit, factor in (("days", 1), ("hours", 24))
+}
+table(pd.DataFrame(by_unit), "The score at layer 15, with the labels in two units.")
+
+# %% [markdown]
+# **Is it really the logarithm?** (Medium, 15 minutes.) The logarithm is the limit of $y^p$ as $p$ goes
+# to 0. Score a line over several powers, on expressions that the fit never saw. *Hint:* pass
+# `cv=GroupKFold(5)` and `groups=`. You should see a peak near 0.
+
+# %% tags=["hide-cell", "solution"]
+powers = {
+    power: sh.sweep(
+        states[:, 15],
+        prompts["label"].astype(float) ** power,
+        "linear",
+        cv=GroupKFold(5, shuffle=True, random_state=0),
+        groups=prompts["group"],
+    )["score"].item()
+    for power in (-0.5, -0.25, 0.01, 0.25, 0.5, 1)
+}
+table(
+    pd.DataFrame(powers, index=["score"]),
+    "The score on unseen expressions, for each power.",
+)
+
+# %% tags=["remove-cell", "checks"]
 # What the prose above claims.
 if (profile, n) == ("book", 500):
     assert set(best.idxmax()) == {"log_linear"}
+    assert max(powers, key=powers.get) == 0.01
     trained = compared[:-1]
     verdicts = summary.pivot(index=["site", "task"], columns="model", values="verdict")
     agreed = dict.fromkeys(verdicts.loc["TE"].index, "cluster")

@@ -1,0 +1,104 @@
+"""Time the package beside its peers, and write the table into book/speed.md.
+
+Run `make bench` on an otherwise idle machine.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import timeit
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+
+HERE = Path(__file__).resolve().parent
+PEER = HERE.parent / ".venv-smds/bin/python"
+CORES = os.cpu_count()
+LAYERS = 28
+
+
+def measure(name, threads=CORES, python=sys.executable, **options):
+    limits = dict.fromkeys(
+        ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], str(threads)
+    )
+    command = [python, HERE / "workloads.py", name, *(f"{k}={v}" for k, v in options.items())]
+    printed = subprocess.check_output(command, env={**os.environ, **limits}, text=True)
+    outcome = SimpleNamespace(**json.loads(printed.splitlines()[-1]))
+    print(f"{name} {options}, {threads} threads: {outcome.seconds:.2f} s", file=sys.stderr)
+    return outcome
+
+
+def at_its_best(name, trial=None, **options):
+    """Time a peer on one thread and on all. A slow one settles that on a smaller `trial`."""
+    runs = {k: measure(name, k, **{**options, **(trial or {})}) for k in sorted({1, CORES})}
+    best = min(runs, key=lambda threads: runs[threads].seconds)
+    return measure(name, best, **options) if trial else runs[best]
+
+
+def compared(work, ours, peer, target, scale=1, rtol=1e-6):
+    np.testing.assert_allclose(ours.result, peer.result, rtol=rtol, err_msg="Not the same work")
+    ratio = scale * peer.seconds / ours.seconds
+    times = f"{ours.seconds:.2f} s against {scale * peer.seconds:,.2f} s"
+    return work, f"{target}× faster", f"{ratio:,.1f}×: {times}", ratio >= target
+
+
+def under(work, target, value, unit, digits=0):
+    return work, f"Under {target:,} {unit}", f"{value:,.{digits}f} {unit}", value < target
+
+
+def fitting():
+    for d, target in ((576, 60), (3072, 700)):
+        size = {"n": 500, "d": d}
+        ours = measure("sweep", layers=LAYERS, repeats=5, **size)
+        peer = at_its_best(
+            "peer_sweep", {"d": 1024} if d > 1024 else None, python=PEER, layers=1, **size
+        )
+        yield compared(f"`sweep`, n = 500, d = {d}, against `smds`", ours, peer, target, LAYERS)
+    grams = at_its_best("gram", layers=LAYERS, repeats=3, **size)
+    work = f"The same, against its Gram matrices alone ({grams.seconds:.2f} s)"
+    yield under(work, 2.5, ours.seconds / grams.seconds, "times as long", 1)
+
+    ours = measure("fit", n=5000, d=768, repeats=5)
+    peer = at_its_best("peer_fit", {"n": 1500}, python=PEER, n=5000, d=768)
+    yield compared("One fit, n = 5,000, d = 768, against `smds`", ours, peer, 100)
+    yield under(f"Its memory (`smds`: {peer.megabytes:,.0f} MB)", 400, ours.megabytes, "MB")
+
+
+def growth():
+    for name in ("sweep", "discover"):
+        runs = {
+            n: measure("default_search", n=n, layers=LAYERS, d=576, search=name)
+            for n in (500, 5000)
+        }
+        times = ", ".join(f"{run.seconds:.1f} s at n = {n:,}" for n, run in runs.items())
+        yield under(f"Memory of `{name}` at n = 5,000 ({times})", 2000, runs[5000].megabytes, "MB")
+
+
+def recording():
+    n, few = 192, 12
+    for cues, work in ((1, "`record` on `date`"), (3, "The same, with three cues to a context")):
+        ours, peer = measure("record", n=n, cues=cues), at_its_best("peer_record", n=few, cues=cues)
+        yield compared(f"{work}, against `generate`", ours, peer, 7, n / few, rtol=1e-4)
+
+
+def the_rest():
+    size = {"n": 50_000, "d": 768, "repeats": 3}
+    ours, peer = measure("spectrum", **size), at_its_best("peer_spectrum", **size)
+    yield compared("IsoScore and Linear-ID, n = 50,000, d = 768, against `IsoScore`", ours, peer, 1)
+    command = [Path(sys.executable).with_name("shapehappens"), "--help"]
+    seconds = timeit.repeat(lambda: subprocess.check_output(command), number=1, repeat=5)
+    yield under("`shapehappens --help`", 1, np.median(seconds), "s", 2)
+
+
+if __name__ == "__main__":
+    lines = ["| Work | Target | Measured | Met |", "| --- | --- | --- | --- |"]
+    for group in (fitting, growth, recording, the_rest):
+        for *cells, is_met in group():
+            lines.append(f"| {' | '.join(cells)} | {'yes' if is_met else '**no**'} |")
+            print(lines[-1], flush=True)
+    page = HERE.parent / "book/speed.md"
+    text = re.sub(r"(?m)^\| Work .*\n(\|.*\n)+", "\n".join(lines) + "\n", page.read_text("utf-8"))
+    page.write_text(text, "utf-8")

@@ -1,0 +1,129 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Playground: can you tell what was planted?
+#
+# Before we look inside a model, here is data whose truth we know. We hide a shape in noise, and ask
+# a linear map to bring it back out.
+#
+# You will see that the map draws whichever shape you ask for, and meet the two numbers that this book
+# uses to judge it. The page needs no model, and runs in about 10 seconds.
+
+# %% tags=["parameters"]
+profile = "book"
+n = 240  # points in each data set
+d = 40  # dimensions
+
+# %% tags=["hide-input"]
+import numpy as np
+import pandas as pd
+
+import shapehappens as sh
+from shapehappens.manifolds.planted import plant
+from shapehappens.plots.notebook import figure, say, table
+from shapehappens.plots.playground import playground
+
+rng = np.random.default_rng(0)
+
+# %% [markdown]
+# ## Plant a shape, and guess at it
+#
+# Each point has a **label** from 1 to 12; think of a month. We place the labels along a shape, turn
+# the shape into a random corner of a 40-dimensional space, and add noise to every dimension.
+
+# %%
+labels = np.arange(n) % 12 + 1
+hypotheses = ["linear", "log_linear", "semicircular", "circular"]
+truths = {shape: plant(shape, labels, d, 0, rng) for shape in hypotheses}
+truths["twelve clusters"] = rng.normal(size=(12, d))[labels - 1] / np.sqrt(d)
+truths["nothing"] = np.zeros((n, d))
+noise = rng.normal(size=(n, d))  # [points, dimensions]
+
+# %% [markdown]
+# Now we forget the truth. For each **hypothesis** we fit the linear map that brings the points closest
+# to it, which is all that the paper's method, SMDS, does. The picture shows points that the fit did
+# not see.
+
+# %% tags=["hide-input"]
+levels, shown, rows = [0.05, 0.15, 0.5, 1.5, 5], 48, []
+for truth, signal in truths.items():
+    for level, sigma in enumerate(levels):
+        X = signal + sigma * noise
+        found = sh.discover(X, labels, hypotheses, n_permutations=499)
+        for row in found.table.to_dict("records"):
+            fit = sh.SMDS(row["shape"], 2).fit(X[shown:], labels[shown:])
+            points = fit.transform(X[:shown]) / np.abs(fit.embedding_).max()
+            case = {"truth": truth, "level": level, "sigma": sigma, "points": points}
+            rows.append({**case, **row, "verdict": found.best or "none"})
+cases = pd.DataFrame(rows)
+figure(
+    playground(cases, labels[:shown]),
+    "Choose what is planted, how much noise hides it, and what you guess. The dark bar is your guess, and a white dot is the score on shuffled labels.",
+    "An interactive projection, beside bars for two scores of each hypothesis. It opens on a planted circle.",
+)
+
+# %% [markdown]
+# The **paper's score** says how well the fitted picture matches the hypothesis. **Alignment** fits
+# nothing: it asks whether labels that the hypothesis puts near each other already lie near each other.
+# The verdict, from our `discover`, rests on alignment and on shuffling. Try these:
+#
+# 1. Plant `circular`, and raise the noise until the verdict gives up.
+# 2. Plant `twelve clusters`, which have no order at all, and guess `circular`. You get a fine ring and a
+#    high score. Only alignment notices.
+# 3. Plant `nothing`. The circle still has the best score, but so has its white dot.
+#
+# ## Take-aways
+#
+# - A fitted picture shows what can be read out, which may not be what is there.
+# - Each shape scores something by chance, and some score more than others.
+# - The next three chapters build these tools properly, on a real model.
+#
+# ## Exercises
+#
+# **Which shape does noise favour?** (Easy, 5 minutes.) Sweep the four hypotheses over `noise`. *Hint:*
+# `sh.sweep(X, labels, hypotheses)` gives the paper's score for each.
+
+# %% tags=["hide-cell", "solution"]
+on_noise = sh.sweep(noise, labels, hypotheses).set_index("shape")
+table(on_noise[["score"]].T, "The paper's score with nothing planted.")
+
+# %% [markdown]
+# **Why can twelve clusters be drawn as anything?** (Medium, 10 minutes.) Repeat the second trial with
+# 200 clusters in place of twelve. *Hint:* a linear map can send $k$ vectors anywhere, as long as $k$
+# is no more than the number of dimensions. You should see the score fall to chance.
+
+# %% tags=["hide-cell", "solution"]
+by_count = {}
+for count in (12, 200):
+    many = np.arange(5 * count) % count
+    X = rng.normal(size=(count, d))[many]
+    by_count[count] = sh.sweep(X, many, "circular")["score"].item()
+    print(f"{count} clusters score {by_count[count]:.1f} as a circle.")
+
+# %% [markdown]
+# **Does more data beat more noise?** (Medium, 10 minutes.) Plant a circle under noise of σ = 5, and ask
+# for a verdict on 120 points and on 1,800. *Hint:* `plant("circular", labels, d, 5, rng)`.
+
+# %% tags=["hide-cell", "solution"]
+for size in (120, 1800):
+    more = np.arange(size) % 12 + 1
+    found = sh.discover(
+        plant("circular", more, d, 5, rng), more, hypotheses, n_permutations=199
+    )
+    say(f"{size} points: {found.verdict}")
+
+# %% tags=["remove-cell", "checks"]
+# What the prose above claims.
+if (n, d) == (240, 40):
+    quiet = cases.query("level == 0").set_index(["truth", "shape"])
+    assert all(quiet.loc[(shape, shape), "verdict"] == shape for shape in hypotheses)
+    fooled = quiet.loc[("twelve clusters", "circular")]
+    assert fooled["score"] > 3 and fooled["verdict"] == "cluster"
+    assert set(cases.query("truth == 'nothing' or sigma == 5")["verdict"]) == {"none"}
+    assert on_noise["score"].idxmax() == "circular" and by_count[200] < 1.3

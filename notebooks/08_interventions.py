@@ -1,0 +1,500 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # F3: does the model use the manifold?
+#
+# A shape can sit in the activations and play no part in the answer. To find out, change the shape and
+# watch the answer. The paper adds noise inside the SMDS subspace and sees accuracy fall, while noise in
+# a random subspace does nothing.
+#
+# You will turn a date along its circle, see why that random control cannot fail, and replace it with
+# fair ones. The live example takes half a minute, and the prose describes the `book` profile.
+
+# %% tags=["parameters"]
+profile = "book"
+month = "May"  # the month that the live prompt names
+turn = 3  # how many months to turn it by
+
+# %% tags=["hide-input"]
+import altair as alt
+import numpy as np
+import pandas as pd
+
+import shapehappens as sh
+from shapehappens.data.tasks.dates import MONTHS
+from shapehappens.experiments import published, results
+from shapehappens.experiments.activations import loaded, recorded
+from shapehappens.experiments.effects import (
+    against,
+    correlations,
+    effects,
+    quality_and_accuracy,
+)
+from shapehappens.experiments.interventions import (
+    FULL,
+    PAPERS,
+    PUBLISHED,
+    RANDOM,
+    SMDS,
+    TOP,
+    angles_of,
+)
+from shapehappens.experiments.steering import months_of
+from shapehappens.manifolds import edits
+from shapehappens.models.intervene import Replay
+from shapehappens.plots import charts
+from shapehappens.plots.notebook import figure, say, table
+from shapehappens.plots.theme import cycle_colour
+from shapehappens.profiles import SMALL, get_profile
+
+settings = get_profile(profile).edits
+lead, middle = settings.models[-1].label, settings.sizes[len(settings.sizes) // 2]
+
+# %% [markdown]
+# ## Turn a date, live
+#
+# We use a task that the 135M model can do: read a date, and name the next month. First we learn where
+# the months lie at TE, after the first block. A circle has two coordinates, $\cos\theta$ and
+# $\sin\theta$. Adding those of $2\theta$ and $3\theta$, its next two **harmonics**, makes six, and
+# lets neighbouring months differ more sharply.
+
+# %%
+model, tokenizer = loaded(SMALL)
+prompts = sh.make_task("next_month", n=72, seed=0)
+X = recorded(SMALL, prompts)["TE"][:, 1]  # [prompts, dimensions]
+
+
+def place(months):
+    """Return [months, 6] for months that are numbered from 0."""
+    return edits.harmonics(2 * np.pi * np.atleast_1d(months) / 12, 3)
+
+
+calendar = edits.Subspace(X, place(months_of(prompts["group"])))
+
+# %% [markdown]
+# Now take a new prompt, and add the step from one month's place to another's. The text never changes.
+# Set `month` and `turn` at the top of the page to try your own.
+
+# %%
+start = MONTHS.index(month)
+statement = f"Ian was born on the 9th of {month}"
+one = pd.DataFrame(
+    {"text": [f"{statement}. One month later, it was the 9th of"]}
+).assign(
+    TE_start=len(statement) - len(month),
+    TE_end=len(statement),
+    answer="May",
+    choices=[MONTHS],
+)
+replay = Replay(model, one, site="TE", tokenizer=tokenizer)
+
+
+def turned(by, layer=1, gain=2):
+    step = calendar.move(
+        place(start + by) - place(start), "least squares"
+    )  # [1, dimensions]
+    return replay.run(gain * step, layer).answers["predicted"].item()
+
+
+say(f'"{one["text"][0]}" **{turned(0)}**. Turned by {turn} months: **{turned(turn)}**.')
+
+# %% [markdown]
+# One prompt proves little, so we return to steering with hundreds. First, the paper's test.
+#
+# ## Noise needs something to take away
+#
+# The paper edits Llama-3.2-3B-Instruct on the three tasks that it does best. Our models are at or near
+# chance on them.
+
+# %% tags=["hide-input"]
+temporal, tables = results("temporal", profile), results("interventions", profile)
+hard = ["date", "date_season", "time_of_day_phase"]
+labels = [each.label for each in settings.models]
+near = temporal["accuracy"].query("task in @hard and model in @labels")
+clean = tables["clean"].query("site == 'TE'")
+accuracy = pd.concat([near, clean]).drop_duplicates(["model", "task"], keep="last")
+table(
+    accuracy.set_index(["task", "model"])
+    .sort_index()[["share", "low", "high", "chance"]]
+    .rename(columns={"share": "accuracy"}),
+    "Accuracy without any edit, with 95% intervals. For the edited tasks, chance is that of always giving the commonest answer.",
+)
+
+# %% [markdown]
+# So the `book` profile uses three one-statement tasks that both models solve, and the code draws no
+# conclusion from a pair whose interval reaches down to chance. The `paper` profile uses the paper's.
+#
+# `recall_hour` only asks for the hour back: "Ian napped at 7:45. Ian's nap was at". Of twelve wordings
+# about times that we tried, before any edit, it was the only one that both models solved.
+#
+# ## The published control is hundreds of times too short
+#
+# The paper fits $W$ on half of the prompts. In the other half it draws $m$ numbers
+# $\epsilon \sim \mathcal{N}(0, \sigma^2)$, and edits TE in the first layer:
+#
+# $$x' = x + W^{+} \epsilon .$$
+#
+# The pseudo-inverse $W^{+}$ gives the shortest edit that moves the projection by $\epsilon$. The
+# control does the same with a Gaussian matrix in place of $W$. But $W$ shrinks large activations onto
+# a circle of radius 1, so $W^{+}$ stretches. A Gaussian matrix stretches, so its inverse shrinks.
+
+# %%
+circle = edits.Subspace(X, edits.harmonics(angles_of(prompts), 1))
+rng = np.random.default_rng(0)
+noise = rng.normal(size=(1000, 2))  # σ = 1
+own = edits.typical_length(circle.move(noise))
+control = edits.typical_length(edits.random_edits(noise, np.eye(X.shape[1]), 10, rng))
+print(
+    f"At equal σ, the SMDS edit has length {own:.0f} and the random one {control:.2f}."
+)
+
+# %% tags=["hide-input"]
+changes = effects(tables)
+first = changes.query("layer == 1 and m == 2")
+longest = first[first["size"] == first["size"].max()].set_index(
+    ["model", "task", "site"]
+)
+ours, theirs = (longest[longest["kind"] == kind] for kind in (SMDS, PUBLISHED))
+unfair = pd.DataFrame(
+    {
+        "σ": ours["sigma"],
+        "times longer": (ours["length"] / theirs["length"]).round().astype(int),
+        "accuracy, SMDS": ours["change"],
+        "accuracy, random": theirs["change"],
+    }
+)
+table(
+    unfair,
+    "The paper's comparison at our largest σ: how much longer the SMDS edit is, and each edit's change in accuracy.",
+)
+
+# %% [markdown]
+# The published picture reproduces: SMDS noise hurts, and random noise does nothing. But the random
+# edit is too short to do anything, in whatever direction it points.
+#
+# ## Controls of equal length
+#
+# We now scale three controls to the SMDS edit's length, prompt by prompt: a **random subspace** of two
+# dimensions, the **full space**, and a random plane within the 20 **top components** of the
+# activations. The last is the hard one, since it too points where the data really varies.
+#
+# Lengths are in units of the **spread**, the typical distance of a state from the mean state, and each
+# σ is set to give the length that we want. The held-out prompts are dealt among several draws of the
+# random subspaces, and intervals are over those draws.
+
+
+# %% tags=["hide-input"]
+def against_length(measure, title):
+    rows = effects(tables, measure).query(
+        "layer == 1 and m == 2 and kind in [@SMDS, @RANDOM, @FULL, @TOP]"
+    )
+    rows = rows[["model", "kind", "length"]].assign(
+        task=rows["task"] + " at " + rows["site"],
+        **{name: rows[name] + rows["clean"] for name in ("change", "low", "high")},
+    )
+    lines = charts.curves(
+        rows,
+        "change",
+        title,
+        by="kind",
+        x="length",
+        x_title="length / spread",
+        band=True,
+        width=125,
+        height=120,
+    )
+    return lines.facet(
+        row=alt.Row("model:N", title=None, header=alt.Header(labelFontSize=10)),
+        column=alt.Column("task:N", sort=charts.in_order(rows["task"]), title=None),
+        spacing=10,
+    )
+
+
+figure(
+    against_length("correct", "accuracy"),
+    f"Noise in the first layer, as in the paper's Fig. 7 and 15, on {settings.n} held-out prompts and {settings.draws} draws. Bands are 95% intervals. HR is the hour's token, and TE of a time is its minutes'.",
+    "Eight panels. Every kind of noise lowers accuracy as it grows, except at the minutes.",
+)
+figure(
+    against_length("probability", "probability of the answer"),
+    "The same runs, measured by the probability of the right answer among the choices.",
+    "Eight panels, with the curves in much the same order as for accuracy.",
+)
+
+# %% [markdown]
+# @@EQUAL
+#
+# ### At later layers, and with the paper's penalty
+
+# %% tags=["hide-input"]
+kinds = [SMDS, RANDOM, FULL, TOP, PAPERS]
+
+
+def by_layer(rows):
+    depth = rows.groupby("model")["layer"].rank(method="dense").astype(int)
+    rows = rows.query("not (task == 'recall_hour' and site == 'TE')").assign(
+        case=rows["model"].str.removeprefix("SmolLM2-").str.removesuffix("-Instruct")
+        + ", "
+        + rows["task"]
+        + " at "
+        + rows["site"],
+        depth=depth.map(
+            dict(
+                enumerate(
+                    [
+                        "first layer",
+                        *(f"{share:.0%} deep" for share in settings.depths),
+                    ],
+                    1,
+                )
+            )
+        ),
+    )[["case", "depth", "kind", "change", "low", "high"]]
+    return charts.intervals(
+        rows, "change", "change in accuracy", by="kind", width=140, step=13
+    ).facet(
+        row=alt.Row(
+            "case:N",
+            sort=charts.in_order(rows["case"]),
+            title=None,
+            header=alt.Header(labelFontSize=10, labelExpr="split(datum.value, ', ')"),
+        ),
+        column=alt.Column("depth:N", sort=charts.in_order(rows["depth"]), title=None),
+        spacing=8,
+    )
+
+
+figure(
+    by_layer(changes.query("m == 2 and size == @middle and kind in @kinds")),
+    f"Noise of {middle} times the spread at three depths, with 95% intervals.",
+    "A grid of dot plots. The SMDS subspace and the top components mostly lie furthest to the left.",
+)
+gaps = pd.concat(
+    {rival: against(tables, rival) for rival in (RANDOM, FULL, TOP)}, names=["against"]
+)
+gaps = gaps.query("size == @middle").reset_index("against")
+tally = pd.crosstab(
+    [gaps["task"] + " at " + gaps["site"], gaps["against"]], gaps["outcome"]
+)
+table(
+    tally.rename_axis(index=["task", "against"], columns="SMDS noise does"),
+    "Counts over models and layers of how SMDS noise compares with each control, by paired 95% intervals.",
+)
+
+# %% [markdown]
+# @@LATER
+#
+# ### What does m mean, for a circle?
+#
+# The paper raises $m$ to above 100. A circle has only two dimensions, so further rows of $W$ are zero,
+# $W^{+}$ ignores them, and the edit stays exactly what it was. Only the random control grows. To give
+# $m$ a meaning, we fill the further rows with higher harmonics.
+
+# %% tags=["hide-input"]
+wider = changes.query("layer == 1 and size == @middle and kind == @SMDS")
+by_m = wider.pivot(index=["model", "task", "site"], columns="m", values="change")
+widest = changes[(changes["kind"] == PUBLISHED) & (changes["m"] == changes["m"].max())]
+by_m[f"{changes['m'].max()}, random as published"] = widest.set_index(
+    ["model", "task", "site"]
+)["change"]
+table(
+    by_m,
+    f"The change in accuracy under SMDS noise of {middle} times the spread, for each m.",
+)
+
+# %% [markdown]
+# @@M
+#
+# ### The damage reaches the last token
+#
+# The paper's Fig. 8 shows the shape at LP breaking up. We fit a circle to LP on clean prompts, and
+# project edited ones through it.
+
+# %% tags=["hide-input"]
+task = charts.in_order(changes.query("model == @lead")["task"])[0]
+held_out = sh.make_task(task, 2 * settings.n)[settings.n :]
+cloud = tables["points"].query(
+    "model == @lead and task == @task and site == 'TE' and kind != @FULL"
+)
+cloud = cloud[["kind", "x", "y"]].assign(
+    turn=np.degrees(angles_of(held_out))[cloud["row"]]
+)
+figure(
+    charts.panels(
+        charts.scatter(
+            cloud, cycle_colour("turn", 360, "place in the cycle (°)"), size=150
+        ),
+        cloud,
+        "kind",
+    ),
+    f"LP in {lead} on {task}, after the longest noise at TE in the first layer.",
+    "A ring when clean and under the published control. Under each edit of equal length it is scattered.",
+)
+at_lp = first.query("size == @middle and kind in @kinds").pivot(
+    index=["model", "task", "site"], columns="kind", values="lp_score"
+)
+at_lp["clean"] = tables["clean"].set_index(["model", "task", "site"])["lp_score"]
+table(
+    at_lp[["clean", *kinds[:4]]],
+    f"The shape's score at LP, after noise of {middle} times the spread.",
+    digits=1,
+)
+
+# %% [markdown]
+# @@LP
+#
+# ## Steering: make the answer follow
+#
+# Noise shows only that something breaks. If the model reads the month from the circle, then turning the
+# circle by $k$ months should turn the answer by $k$. Each test prompt gets a turn of 1 to 11 months.
+#
+# We chose the layer, the number of harmonics, a gain and the way back to the activations on separate
+# validation prompts. Swapping in the **whole activation** of a prompt about the other month is the
+# ceiling, and a **random edit** as long as ours is the floor.
+
+# %% tags=["hide-input"]
+steered = results("steering", profile)
+solved = steered["clean"].query("above_chance")["model"].tolist()
+outcomes = steered["test"].query("model in @solved")
+columns = {
+    "share": "intended month",
+    "low": "low",
+    "high": "high",
+    "within_one": "within a month",
+    "original": "unturned answer",
+}
+chosen = outcomes.apply(
+    lambda row: (
+        f"layer {row.layer}"
+        + (
+            f", {2 * row.harmonics:.0f} dimensions, gain {row.gain:g}, {row.route}"
+            if row.gain > 0
+            else ""
+        )
+    ),
+    axis=1,
+)
+report = outcomes.assign(settings=chosen).set_index(["model", "edit"])
+table(
+    report[[*columns, "settings"]].rename(columns=columns),
+    f"The share of {settings.n} test prompts that get each kind of answer, with a 95% interval.",
+)
+
+# %% tags=["hide-input"]
+shown = ["best turn", "circle alone", "whole activation", "random edit"]
+counts = steered["answers"].query("model == @lead and edit in @shown")
+counts = counts[["edit"]].assign(
+    truth=counts["intended"].str[:3],
+    answer=counts["produced"].str[:3],
+    share=counts["count"]
+    / counts.groupby(["edit", "intended"])["count"].transform("sum"),
+)
+short = [name[:3] for name in MONTHS]
+figure(
+    charts.panels(
+        charts.confusion(counts, short, short, ("intended", "produced"), 26),
+        counts,
+        "edit",
+        2,
+    ),
+    f"Intended against produced month in {lead}. Each row sums to 100%.",
+    "Four matrices. The best turn and the whole activation fill the diagonal, the circle alone a band around it, and the random edit nothing.",
+)
+
+# %% [markdown]
+# @@STEER
+#
+# ## Remove the circle, or clean it up
+#
+# **Ablating** moves every state to the circle's centre; its control is an edit as long, within the top
+# components. **Snapping** moves each state's projection to the nearest point of the shape, which tests
+# the paper's suggestion that less noise might mean better answers.
+
+# %% tags=["hide-input"]
+figure(
+    by_layer(changes.query("size == 0")),
+    "Ablation, its control and snapping, with 95% intervals.",
+    "A grid of dot plots. Ablation lowers accuracy in some panels. Snapping stays at zero.",
+)
+
+# %% [markdown]
+# @@ABLATE
+#
+# ## Do better manifolds go with better answers?
+#
+# The paper correlates its score at LP with accuracy, over models and tasks.
+
+# %% tags=["hide-input"]
+pairs = quality_and_accuracy(temporal, tables)
+kind = pairs["above_chance"].map({True: "above chance", False: "at chance"})
+points = pairs.assign(x=pairs["paper_score"], y=pairs["share"], kind=kind)
+figure(
+    charts.scatter(
+        points,
+        alt.Color("kind:N", title=None),
+        size=300,
+        titles=("score at LP (−log S)", "accuracy"),
+        tooltip=["model", "task"],
+        square=False,
+    ),
+    "Each point is a trained model on a task.",
+    "A flat band of points near one third across all scores, and six points above it.",
+)
+related = correlations(pairs).set_index(["pairs", "how", "measure"])
+table(
+    related,
+    "Correlations, with 95% intervals from resampling pairs. The paper reports {Spearman} (Spearman) and {Pearson} (Pearson), pooled over its Llama models.".format(
+        **published.QUALITY_CORRELATION
+    ),
+)
+
+# %% [markdown]
+# @@CORR
+#
+# ## Take-aways
+#
+# @@TAKE
+#
+# ## Exercises
+#
+# **Go all the way round.** (Easy, 5 minutes.) Turn the live prompt by 0 to 11 months. *Hint:* call
+# `turned`. You should see the answers walk through the year, with a slip here and there.
+
+# %% tags=["hide-cell", "solution"]
+print(*(turned(by)[:3] for by in range(12)))
+
+# %% [markdown]
+# **Predict the length of the published control.** (Medium, 10 minutes.) Work it out for any $m$, $d$ and
+# σ, and compare with `control` above. *Hint:* for a Gaussian $m \times d$ matrix, $G G^\top \approx d I$.
+
+# %% tags=["hide-cell", "solution"]
+say(
+    rf"It is $\sigma \sqrt{{m / d}}$, here {np.sqrt(2 / X.shape[1]):.3f} against the measured "
+    f"{control:.3f}. It takes no account of how large the activations are."
+)
+
+# %% [markdown]
+# **When is it too late?** (Hard, 15 minutes.) Replace the live prompt's state at TE with that of another
+# month, at each of several layers. *Hint:* `replay.run` also takes a function of the states. You should
+# see the swap stop working near the top, where LP has already fetched the month.
+
+# %% tags=["hide-cell", "solution"]
+other = prompts.query("group != @month").iloc[:1]
+donor = sh.record(model, other, tokenizer=tokenizer)[
+    "TE"
+]  # [1, layers + 1, dimensions]
+print(f"Swapping in {other['group'].item()}:")
+for layer in (1, 10, 20, 25, 30):
+    answers = replay.run(lambda _, at=layer: donor[:, at], layer).answers
+    print(f"at layer {layer}, the answer is {answers['predicted'].item()}")
+
+# %% tags=["remove-cell", "checks"]
+# What the prose above claims.
+if profile == "book":
+    assert own > 100 * control

@@ -1,0 +1,257 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # What does fine-tuning do to the space?
+#
+# The poster fine-tunes encoders on language tasks, and on where readers' eyes rest as they read. In the
+# upper layers the vectors then crowd into far fewer dimensions.
+#
+# You will watch that happen, and test whether it has anything to do with reading, by training on gaze
+# that has been shuffled. The live example takes about half a minute, and the prose describes the `book`
+# profile.
+
+# %% tags=["parameters"]
+profile = "book"
+epochs = 2  # of the live example
+
+# %% tags=["hide-input"]
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import shapehappens as sh
+from shapehappens.data.corpora import labelled
+from shapehappens.data.corpora.stand_in import stand_in
+from shapehappens.experiments import published, results
+from shapehappens.experiments.activations import load_afresh
+from shapehappens.models.finetune import finetune
+from shapehappens.models.schedule import Schedule
+from shapehappens.plots import charts
+from shapehappens.plots.notebook import figure, say, table
+from shapehappens.profiles import MINI, get_profile
+
+poster = get_profile(profile).poster
+
+# %% [markdown]
+# ## A small run, live
+#
+# We teach a small encoder to tag the words of a toy grammar with their part of speech. A linear head reads
+# each word's first token, and every weight is trained. We measure the layers before and after, on sentences
+# that were held out.
+
+# %%
+seen, held_out = labelled.parts_of_speech(stand_in)
+
+
+def tuned_on(seen, held_out, epochs=epochs):
+    """Return the held-out targets, the predictions, and the layers after training."""
+    model, tokenizer = load_afresh(MINI)
+    with tempfile.TemporaryDirectory() as folder:
+        schedule = Schedule(epochs, batch_size=8, learning_rate=2e-4)
+        outcome = finetune(
+            model, tokenizer, seen, held_out, schedule, Path(folder, "run")
+        )
+    return *outcome, sh.layer_profile(model, held_out, tokenizer=tokenizer)
+
+
+model, tokenizer = load_afresh(MINI)
+before = sh.layer_profile(model, held_out, tokenizer=tokenizer)
+truth, predicted, after = tuned_on(seen, held_out)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+live = pd.concat([before.assign(model="before"), after.assign(model="after")])
+figure(
+    charts.both_measures(
+        lambda column, title: charts.curves(live, column, title, by="model")
+    ),
+    f"{MINI.label} before and after learning to tag. It then gets {np.mean(truth == predicted):.0%} of the held-out words right.",
+    "In both panels the curves start together, and the fine-tuned one ends far lower.",
+)
+
+# %% [markdown]
+# The first layer hardly moves, and the last collapses. That is what the loss asks for: it rewards the last
+# layer for keeping eight tags apart, and for nothing else.
+#
+# ## Five tasks in English
+#
+# A run that learned nothing would tell us nothing, so first the held-out scores.
+
+# %% tags=["hide-input"]
+tables = results("finetuning", profile)
+layers, scores = (
+    t.assign(
+        run=t["task"].replace("nothing", "pretrained")
+        + (", " + t["reader"]).replace(", none", "")
+    )
+    for t in (tables["layers"], tables["scores"])
+)
+
+
+def learned(studies):
+    rows = scores[scores["study"].isin(studies)]
+    main = rows[rows["score"].isin(["accuracy", "Spearman"])].set_index("run")
+    second = rows[~rows["score"].isin(["accuracy", "Spearman"])].set_index("run")
+    also = (
+        second["score"]
+        + second["value"].map(" {:.2f}".format)
+        + second["baseline"].map(" ({:.2f})".format)
+    )
+    return main[["steps", "score", "value", "low", "high", "baseline"]].assign(
+        also=also
+    )
+
+
+table(
+    learned(["tasks"]),
+    f"{poster.english.label} on held-out data, with 95% intervals. The baseline, also in brackets, ignores the text. Spearman's correlation is the mean over five gaze measures.",
+)
+
+# %% [markdown]
+# @@LEARNED
+
+# %% tags=["hide-input"]
+english = layers.query("study == 'tasks'")
+words = english.query("unit == 'word'")
+figure(
+    charts.both_measures(
+        lambda column, title: charts.heat_map(
+            words, "run", column, title, ".3f" if column == "isoscore" else ".0f"
+        ),
+        stacked=True,
+    ),
+    f"The counterpart of the poster's Fig. 3, on {words['n'].max():,} words of English EWT that no run trained on.",
+    "Two heat maps of runs by layers. All rows start alike, and most darken in the last layers.",
+)
+top = english[english["layer"] == english["layer"].max()]
+last = (
+    top.pivot_table("linear_id", "run", "unit", sort=False)
+    .astype(int)
+    .add_suffix(" vectors")
+)
+last["poster"] = (
+    top.groupby("run", sort=False)["task"].first().map(published.POSTER_TUNED)
+)
+table(
+    last,
+    f"Linear-ID at the last layer. A sentence is the mean of its tokens, and there are {top['n'].min()} of them.",
+)
+
+# %% [markdown]
+# @@TASKS
+#
+# ## Reading in English and Italian
+#
+# In MECO, readers' eyes were tracked over twelve short texts. We train one model per reader to predict five
+# measures of how long and how often they looked at each word, each scaled from 0 to 100.
+#
+# The poster has no control, so we add one: the same training, with the targets dealt out **at random** among
+# the words. They keep their distribution, and lose all relation to the text.
+
+# %% tags=["hide-input"]
+table(
+    learned(["English", "Italian"]),
+    f"{poster.multilingual.label} on the two texts that each run held out.",
+)
+gaze = layers.query("study != 'tasks' and unit == 'word'")
+gaze = gaze[["study", "run", "layer", "isoscore", "linear_id"]].assign(
+    trained=gaze["task"].replace("nothing", "pretrained")
+)
+figure(
+    charts.both_measures(
+        lambda column, title: charts.panels(
+            charts.curves(gaze, column, title, by="trained", each="run", height=160),
+            gaze,
+            "study",
+        ),
+        stacked=True,
+    ),
+    "The counterpart of the poster's Fig. 4, with a line for each reader, on treebank words.",
+    "In both languages the fine-tuned curves fall below the pretrained one from the middle layers on, shuffled or not.",
+)
+final = gaze[gaze["layer"] == gaze["layer"].max()].groupby(
+    ["study", "trained"], sort=False
+)
+ends = final[["isoscore", "linear_id"]].mean()
+theirs = published.POSTER_GAZE.rename({"nothing": "pretrained"})
+ends = pd.concat([ends, pd.concat({"Italian, on the poster": theirs})])
+table(
+    ends.round({"linear_id": 0}).astype({"linear_id": int}),
+    "The last layer, averaged over readers.",
+    digits=3,
+)
+
+# %% [markdown]
+# @@GAZE
+#
+# ## How this differs from the poster
+#
+# | | Poster | `book` profile |
+# | --- | --- | --- |
+# | Sentiment | SST-2 | Sentence Polarity |
+# | Complexity | Its own corpus | OneStopEnglish: advanced or elementary |
+# | Other tasks | The rest of GLUE | WikiNEuRal entities, EWT parts of speech |
+# | Their training | Whole corpora, batches of 32 | 1,280 sentences once, batches of 16 |
+# | English gaze | 12 GECO readers | 2 MECO readers for RoBERTa, 3 for XLM-R |
+# | Italian gaze | MECO | MECO, the first 3 readers by number |
+# | Gaze training | 50 epochs | 10 epochs, on ten of the twelve texts |
+#
+# The learning rate, 5 × 10⁻⁵, is the same. Each run has one seed. The `paper` profile uses whole corpora,
+# 50 epochs and more readers. [Sources](../book/sources.md) credits the corpora; two are for non-commercial
+# use only.
+#
+# ## Take-aways
+#
+# @@TAKE
+#
+# ## Exercises
+#
+# **Does the collapse need a task that can be learned?** (Easy, 5 minutes.) Repeat the live run on shuffled
+# tags. *Hint:* `labelled.with_shuffled_targets(seen)`.
+
+# %% tags=["hide-cell", "solution", "nbval-ignore-output"]
+truth, guessed, shuffled = tuned_on(labelled.with_shuffled_targets(seen), held_out)
+ids = [each["linear_id"].iloc[-1] for each in (before, after, shuffled)]
+say(
+    "The last layer's Linear-ID is {} before, {} on true tags and {} on shuffled ones, ".format(
+        *ids
+    )
+    + f"where accuracy is {np.mean(truth == guessed):.0%}."
+)
+
+# %% [markdown]
+# **Where do the curves part?** (Easy, 5 minutes.) For each gaze run, find the first layer whose Linear-ID is
+# under nine tenths of the pretrained model's. The poster's curves part at layer 5. *Hint:* pivot `gaze` to
+# a column per run.
+
+# %% tags=["hide-cell", "solution"]
+for study, rows in gaze.groupby("study"):
+    wide = rows.pivot(index="layer", columns="run", values="linear_id")
+    is_lower = wide.drop(columns="pretrained").lt(0.9 * wide["pretrained"], axis=0)
+    print(study, is_lower.idxmax()[is_lower.any()].to_dict())
+
+# %% [markdown]
+# **How low can a classifier go?** (Medium, 10 minutes.) Suppose that every word lands on one of $k$ points,
+# plus a little noise. Predict Linear-ID, and find the noise at which the prediction fails. *Hint:* $k$ points
+# span $k - 1$ dimensions, and the noise may hold only 1% of the variance.
+
+# %% tags=["hide-cell", "solution"]
+rng = np.random.default_rng(0)
+collapsed = rng.normal(size=(8, 200))[rng.integers(8, size=2000)]
+for noise in (0.05, 0.09, 0.12, 0.3):
+    print(
+        f"noise {noise}: Linear-ID {sh.linear_id(collapsed + noise * rng.normal(size=(2000, 200)))}"
+    )
+
+# %% tags=["remove-cell", "checks"]
+# What the prose above claims.
+if (profile, epochs) == ("book", 2):
+    kept = after["linear_id"] / before["linear_id"]
+    assert kept.iloc[0] > 0.9 and kept.iloc[-1] < 0.7

@@ -1,0 +1,255 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Does the order of the lessons shape the space?
+#
+# A *curriculum* shows a model easy sentences first. The poster pre-trains BERT on one corpus in several
+# orders. In random order the space fills up smoothly. Sorted by length or by readability it ends up less
+# full, and jumps at the start of each epoch.
+#
+# You will train a tiny BERT from nothing, then compare six longer runs with each other, and with what a
+# change of seed alone does. The live example takes about 15 seconds, and the prose describes the `book`
+# profile.
+
+# %% tags=["parameters"]
+profile = "book"
+corpus = None  # a UTF-8 file of your own, with a sentence on each line
+scores = None  # a file with a difficulty for each of those lines, such as READ-IT's
+
+# %% tags=["hide-input"]
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import shapehappens as sh
+from shapehappens.data import curricula
+from shapehappens.data.corpora.labelled import wikineural
+from shapehappens.data.corpora.stand_in import stand_in
+from shapehappens.experiments import published, results
+from shapehappens.models import pretrain
+from shapehappens.models.schedule import Architecture, Schedule
+from shapehappens.plots import charts
+from shapehappens.plots.notebook import figure, say, table
+from shapehappens.profiles import get_profile
+
+LOSS = "held-out loss (nats)"
+poster = get_profile(profile).poster
+
+# %% [markdown]
+# ## Two ways to call a sentence hard
+#
+# One is its length in words. The other is the Gulpease index of readability, made for Italian, which is
+# high for short sentences of short words:
+#
+# $$\text{Gulpease} = 89 + \frac{300 \cdot \text{sentences} - 10 \cdot \text{letters}}{\text{words}}.$$
+#
+# For the live example we take sentences from a toy grammar.
+
+# %%
+toy = wikineural("en", "val", lambda name: stand_in(name, count=500))["text"]
+sentences = curricula.usable_sentences(list(toy), scores=None)
+held_out, seen = list(sentences["text"][:100]), sentences[100:]
+for text in curricula.in_order(seen, "gulpease", seed=0)["text"].iloc[[0, -1]]:
+    print(f"{curricula.gulpease(text):.0f}: {text}")
+
+# %% [markdown]
+# ## Pre-training, live
+#
+# BERT learns by filling in blanks: 15% of the tokens are hidden, and it has to name them. We stop it now
+# and then to measure the held-out sentences, each as the mean of its tokens' vectors.
+
+# %%
+tokenizer = pretrain.train_tokenizer(list(seen["text"]), size=400)
+
+
+def trained_in(order, seed=0):
+    model = pretrain.new_bert(
+        Architecture(layers=2, width=64, vocabulary=400), len(tokenizer), seed
+    )
+
+    def measure():
+        layers = sh.layer_profile(
+            model, held_out, tokenizer=tokenizer, unit="sentence", progress=False
+        )
+        return [
+            {
+                "isoscore": layers["isoscore"].iloc[-1],
+                "loss": pretrain.held_out_loss(model, tokenizer, held_out),
+            }
+        ]
+
+    texts, schedule = (
+        list(curricula.in_order(seen, order, seed)["text"]),
+        Schedule(3, 16, 3e-3, seed=seed),
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        log = pretrain.pretrain(
+            model, tokenizer, texts, schedule, Path(folder, "run"), measure, 4
+        )
+    return pd.DataFrame(log).assign(order=order)
+
+
+live = pd.concat([trained_in("random"), trained_in("length")])
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+figure(
+    charts.curves(live, "loss", LOSS, by="order", x="epoch", zero=False)
+    | charts.curves(live, "isoscore", "IsoScore", by="order", x="epoch"),
+    "Two runs of a few seconds each, on the toy grammar.",
+    "The loss falls alike in both orders, while IsoScore moves a good deal.",
+)
+
+# %% [markdown]
+# The loss falls, and the geometry moves with it. Whether the *order* made the difference, two such runs
+# cannot say. For that we need real text, and a second seed.
+#
+# ## Six runs on Italian Wikipedia
+
+# %% tags=["hide-input"]
+tables = results("pretraining", profile, corpus=corpus, scores=scores)
+facts, log = tables["corpus"].iloc[0], tables["checkpoints"]
+log["run"] = log["order"].where(
+    log["order"] != "random", "random, seed " + log["seed"].astype(str)
+)
+top = log[log["layer"] == log["layer"].max()][
+    ["run", "order", "epoch", "loss", "isoscore", "linear_id"]
+]
+say(
+    f"Each run trains a BERT of {poster.bert.layers} layers and {poster.bert.width} dimensions for "
+    f"{poster.pretraining.epochs} epochs on {facts['sentences']:,} sentences ({facts['words']:,} words), in "
+    f"the same order every epoch. It is measured on {log['n'].max():,} others."
+)
+figure(
+    charts.curves(
+        top.assign(unigram=facts["unigram_loss"]),
+        "loss",
+        LOSS,
+        by="run",
+        x="epoch",
+        dashed="unigram",
+        zero=False,
+        width=520,
+        height=220,
+    ),
+    "The loss on masked tokens. The dashed line is that of guessing from token frequencies alone.",
+    "Six curves fall from the dashed line, close to one another.",
+)
+
+# %% [markdown]
+# @@LOSS
+
+# %% tags=["hide-input"]
+figure(
+    charts.both_measures(
+        lambda column, title: charts.curves(
+            top, column, title, by="run", x="epoch", zero=False
+        )
+    ),
+    "The last layer over checkpoints, as in the top row of the poster's Fig. 2.",
+    "Two panels of six curves over three epochs.",
+)
+final = log[log["epoch"] == log["epoch"].max()]
+figure(
+    charts.both_measures(
+        lambda column, title: charts.curves(
+            final[["run", "layer", column]], column, title, by="run", zero=False
+        )
+    ),
+    "Every layer at the end, as in its bottom row.",
+    "Two panels of six curves over layers.",
+)
+ends = top.groupby("run", sort=False)[["loss", "isoscore", "linear_id"]].last()
+later = top[top["epoch"] >= 1].groupby("run", sort=False)["isoscore"]
+ends["typical step in IsoScore"] = later.agg(lambda values: values.diff().abs().mean())
+table(
+    ends,
+    "The last layer at the end, and its mean change between checkpoints after the first epoch.",
+    digits=3,
+)
+table(
+    published.POSTER_PRETRAINING,
+    "The poster's BERT-medium at the end, in 512 dimensions.",
+)
+
+# %% [markdown]
+# @@RESULT
+#
+# ## How this differs from the poster
+#
+# | | Poster | `book` profile |
+# | --- | --- | --- |
+# | Text | 10 million sentences of Italian Wikipedia | The 21,000 in WikiNEuRal, each of which names an entity |
+# | Model | BERT-medium: 8 layers of 512 | 3 layers of 128, with no dropout |
+# | Start | Random weights | Random, but for a head start |
+# | Orders | Also READ-IT, and its inverse | READ-IT only if you bring the scores |
+#
+# **The head start.** A plain BERT spends its first thousands of steps learning token frequencies and where to
+# look, and ours would never get further. So its output bias starts at the token frequencies, and its attention
+# heads start by looking at the next and the previous token. We chose this by held-out loss in random order,
+# before training any curriculum. It also sets the geometry at step 0.
+#
+# The `paper` profile trains a plain BERT-medium on a corpus that you name. See
+# [larger runs](../book/scale.md#your-own-corpus).
+#
+# ## Take-aways
+#
+# @@TAKE
+#
+# ## Exercises
+#
+# **Are the two curricula different?** (Easy, 5 minutes.) Find the rank correlation between length and Gulpease
+# difficulty in the toy corpus, and compare it with Wikipedia's. *Hint:* `seen` has both columns, and `facts`
+# has the real figure.
+
+# %% tags=["hide-cell", "solution"]
+say(
+    f"It is {seen['length'].corr(seen['gulpease'], method='spearman'):.2f} here and "
+    f"{facts['length_gulpease_spearman']:.2f} in the stored runs, so the two orders are not independent tests."
+)
+
+# %% [markdown]
+# **How much is the seed?** (Medium, 10 minutes.) Repeat the live run in random order with two more seeds.
+# *Hint:* `trained_in("random", seed)`. Set their spread beside the gap between the two orders.
+
+# %% tags=["hide-cell", "solution", "nbval-ignore-output"]
+reached = live.groupby("order")["isoscore"].last()
+seeds = [
+    reached["random"],
+    *(trained_in("random", seed)["isoscore"].iloc[-1] for seed in (1, 2)),
+]
+say(
+    f"The seeds end between {min(seeds):.3f} and {max(seeds):.3f}, and the sorted run at {reached['length']:.3f}."
+)
+
+# %% [markdown]
+# **Can averaging alone make length a direction?** (Hard, 15 minutes.) Give every token a random vector plus a
+# wave that depends on its position, average each sentence, and correlate the first principal component with
+# length. *Hint:* no training is needed. Try `np.sin(positions[:, None] / scales)`.
+
+# %% tags=["hide-cell", "solution"]
+rng, scales = np.random.default_rng(0), np.geomspace(1, 100, 64)
+lengths = rng.integers(5, 61, 500)
+means = np.array(
+    [
+        (rng.normal(size=(k, 64)) + np.sin(np.arange(k)[:, None] / scales)).mean(axis=0)
+        for k in lengths
+    ]
+)
+first = np.linalg.svd(means - means.mean(axis=0), full_matrices=False).U[:, 0]
+say(
+    f"The correlation is {abs(np.corrcoef(first, lengths)[0, 1]):.2f}, and IsoScore {sh.isoscore(means):.2f}. "
+    "A mean over tokens carries the sentence's length, whatever the model has learned."
+)
+
+# %% tags=["remove-cell", "checks"]
+# What the prose above claims.
+if (profile, corpus) == ("book", None):
+    assert (live.groupby("order")["loss"].last() < live["loss"].max() - 1).all()

@@ -1,0 +1,62 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+
+import shapehappens as sh
+from shapehappens.models import load
+from shapehappens.models.load import find_blocks, load_model
+
+PROMPTS = sh.make_task("date", 9)
+CALLS = {
+    "record": lambda model, **given: sh.record(model, PROMPTS, generate=True, **given)["LP"],
+    "intervene": lambda model, **given: sh.intervene(
+        model, PROMPTS.iloc[[0] * 9], np.ones(32), layer=1, **given
+    )["LP"],
+    "layer_profile": lambda model, **given: sh.layer_profile(model, PROMPTS, **given)["isoscore"],
+}
+
+
+def with_room_for(model, rows):
+    def check(_, args):
+        if len(args[0]) > rows:
+            raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
+
+    return find_blocks(model)[1].register_forward_pre_hook(check)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_running_out_of_memory_halves_the_batch(name, make_model, tokenizer):
+    model = make_model()
+    expected = CALLS[name](model, tokenizer=tokenizer)
+    with with_room_for(model, 2), pytest.warns(UserWarning, match="batches of 2"):
+        np.testing.assert_allclose(CALLS[name](model, tokenizer=tokenizer), expected, atol=2e-4)
+    with (
+        with_room_for(model, 0),
+        pytest.warns(UserWarning),
+        pytest.raises(RuntimeError, match="single"),
+    ):
+        CALLS[name](model, tokenizer=tokenizer)
+
+
+@pytest.mark.parametrize("kind", ["llama", "qwen2", "gemma2"])
+def test_four_bits_and_a_device_map_follow_the_full_model(kind, make_model, tokenizer, tmp_path):
+    full = make_model(kind, initializer_range=0.02)
+    full.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    small, _ = load_model(tmp_path, dtype="bfloat16", device="auto", four_bit=True)
+    assert type(find_blocks(small)[0].mlp.up_proj).__name__ == "Linear4bit"
+    for run in (CALLS["record"], CALLS["intervene"]):
+        ours, exact = run(small, tokenizer=tokenizer), run(full, tokenizer=tokenizer)
+        assert 0 < np.linalg.norm(ours - exact) < 0.3 * np.linalg.norm(exact)
+
+
+@pytest.mark.parametrize(
+    ("device", "native", "used"),
+    [("cuda", True, "bfloat16"), ("cuda", False, "float32"), ("cpu", True, "float32")],
+)
+def test_bfloat16_only_where_the_device_has_it(device, native, used, monkeypatch):
+    monkeypatch.setattr(load, "pick_device", lambda: SimpleNamespace(type=device))
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: native)
+    assert load.usable_dtype("bfloat16") == used
