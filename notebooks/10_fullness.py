@@ -145,7 +145,7 @@ by_n = pd.DataFrame(
     sh.Spectrum.of(wide[:n]).summary() for n in (30, 100, 500, 1500, 5000, 20_000)
 )
 figure(
-    charts.both_measures(
+    charts.per_measure(
         lambda column, title: charts.curves(
             by_n.assign(cloud="a ball"),
             column,
@@ -211,7 +211,7 @@ layers = tables["layers"][
     ["model", "cloud", "layer", "isoscore", "linear_id", "cosine", "n"]
 ]
 figure(
-    charts.both_measures(
+    charts.per_measure(
         lambda column, title: charts.panels(
             charts.curves(layers, column, title, by="cloud", height=150),
             layers,

@@ -116,7 +116,7 @@ def maps(rows, grouping, measure):
 
 
 figure(
-    charts.both_measures(
+    charts.per_measure(
         lambda measure, _: maps(full, "part of speech", measure), stacked=True
     ),
     "Every word of each tag, as the poster has it.",
@@ -132,7 +132,7 @@ figure(
 
 # %% tags=["hide-input"]
 figure(
-    charts.both_measures(
+    charts.per_measure(
         lambda measure, _: maps(equal, "part of speech", measure), stacked=True
     ),
     f"The mean over {poster.resamples} samples of {poster.group_n} words of each tag.",
@@ -170,14 +170,14 @@ figure(
 
 # %% tags=["hide-input"]
 figure(
-    charts.both_measures(
+    charts.per_measure(
         lambda measure, _: maps(full, "head distance", measure), stacked=True
     ),
     "Every word at each distance from its head.",
     "Four heat maps of distances by layers. Linear-ID falls towards both ends. IsoScore peaks at minus 2, minus 3 and the root.",
 )
 figure(
-    charts.both_measures(
+    charts.per_measure(
         lambda measure, _: maps(equal, "head distance", measure), stacked=True
     ),
     "The same at equal size. Distances with too few words are left out.",

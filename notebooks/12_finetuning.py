@@ -69,7 +69,7 @@ truth, predicted, after = tuned_on(seen, held_out)
 # %% tags=["hide-input", "nbval-ignore-output"]
 live = pd.concat([before.assign(model="before"), after.assign(model="after")])
 figure(
-    charts.both_measures(
+    charts.per_measure(
         lambda column, title: charts.curves(live, column, title, by="model")
     ),
     f"{MINI.label} before and after learning to tag. It then gets {np.mean(truth == predicted):.0%} of the held-out words right.",
@@ -121,7 +121,7 @@ table(
 english = layers.query("study == 'tasks'")
 words = english.query("unit == 'word'")
 figure(
-    charts.both_measures(
+    charts.per_measure(
         lambda column, title: charts.heat_map(
             words, "run", column, title, ".3f" if column == "isoscore" else ".0f"
         ),
@@ -165,7 +165,7 @@ gaze = gaze[["study", "run", "layer", "isoscore", "linear_id"]].assign(
     trained=gaze["task"].replace("nothing", "pretrained")
 )
 figure(
-    charts.both_measures(
+    charts.per_measure(
         lambda column, title: charts.panels(
             charts.curves(gaze, column, title, by="trained", each="run", height=160),
             gaze,

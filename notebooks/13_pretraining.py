@@ -148,7 +148,7 @@ figure(
 
 # %% tags=["hide-input"]
 figure(
-    charts.both_measures(
+    charts.per_measure(
         lambda column, title: charts.curves(
             top, column, title, by="run", x="epoch", zero=False
         )
@@ -158,7 +158,7 @@ figure(
 )
 final = log[log["epoch"] == log["epoch"].max()]
 figure(
-    charts.both_measures(
+    charts.per_measure(
         lambda column, title: charts.curves(
             final[["run", "layer", column]], column, title, by="run", zero=False
         )

@@ -84,5 +84,5 @@ def _download(name: str, revision: str | None) -> str:
         )
     except Exception as error:  # whatever the reason, a dry run should still list the rest
         return f"size unknown ({type(error).__name__})"
-    size = sum(file.file_size for file in weights if file.will_download)
+    size = sum(file.file_size or 0 for file in weights if file.will_download)
     return f"{size / 1e9:.1f} GB to download" if size else "at hand"

@@ -107,8 +107,8 @@ class Poster:
         The schedule of the four English tasks, and the most sentences that each trains on.
     held_out
         The most sentences on which a fine-tuned model is scored.
-    gaze
-        The schedule for a reader.
+    gaze, centred_gaze
+        The schedules for a reader: on targets scaled as the poster has them, and less their mean.
     readers, english_readers
         MECO readers per language for the multilingual model, and for the English one, taken in
         the order of their numbers.
@@ -133,6 +133,7 @@ class Poster:
     task_sentences: int | None = 1280
     held_out: int | None = 400
     gaze: Schedule = Schedule(10, 8, 5e-5)
+    centred_gaze: Schedule = Schedule(5, 8, 5e-5)
     readers: int = 3
     english_readers: int = 2
     shuffled: int = 1
@@ -218,14 +219,14 @@ _LLAMA = _PAPER_PAIRS[0][1]
 PROFILES = {
     "smoke": Profile(
         "smoke",
-        n=48,
+        n=30,
         families=(SMALL,),
         control=UNTRAINED,
         sizes=(SMALL,),
         tuning=((UNTRAINED, SMALL),),  # a stand-in pair, so that no second model is downloaded
         cue_models=(SMALL,),
         n_permutations=99,
-        scale_n=36,
+        scale_n=30,
         runs=2,
         twins=1,
         edits=Edits(
@@ -252,6 +253,7 @@ PROFILES = {
             task_sentences=24,
             held_out=24,
             gaze=Schedule(1, 16, 5e-5),
+            centred_gaze=Schedule(1, 16, 5e-5),
             readers=1,
             english_readers=1,
             bert=Architecture(layers=1, width=128, vocabulary=300, head_start=True),
@@ -301,6 +303,7 @@ PROFILES = {
             task_sentences=None,
             held_out=None,
             gaze=Schedule(50, 8, 5e-5),
+            centred_gaze=Schedule(50, 8, 5e-5),
             readers=9,
             english_readers=12,
             shuffled=9,

@@ -55,6 +55,11 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.replace(path)
 
 
+def significant(value: float) -> str:
+    """Write a number that may be tiny as text, since tables round numbers to four decimals."""
+    return f"{value:.4g}"
+
+
 def note_recording(provenance: dict[str, Any]) -> None:
     """Add how some activations were recorded to the provenance of the unit being computed."""
     if (notes := _recordings.get()) is not None:

@@ -1,4 +1,4 @@
-"""Every snippet of the README and the manual, run against a wheel installed outside the checkout."""
+"""Every snippet of the README and the manual, run on a wheel installed outside the checkout."""
 
 import os
 import re
@@ -20,7 +20,7 @@ NEED_THE_BOOK = {"running.md", "scale.md", "formats.md", "extending.md", "teachi
 STAND_INS = {
     "sbatch": 'setsid bash "$1" >/dev/null 2>&1 &\necho "Submitted batch job $!"',
     "scancel": 'kill -- "-$1" || true',
-    "make": f'exec {shutil.which("make")} --dry-run --directory "{CHECKOUT}" --assume-old lint "$@"',
+    "make": f'exec {shutil.which("make")} --dry-run --directory "{CHECKOUT}" "$@"',
 }
 
 

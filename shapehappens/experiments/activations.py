@@ -138,9 +138,12 @@ def _provenance(network: Any, seconds: float) -> dict[str, Any]:
 
 
 def _record(model: Model, tables: dict[Path, pd.DataFrame], generate: bool) -> None:
+    from ..models.load import is_causal
     from ..models.record import record
 
     network, tokenizer = loaded(model)
+    if not is_causal(network.config):
+        raise ValueError(f"{model.name} is an encoder, so it cannot answer. Pass it as --encoder.")
     together = pd.concat(tables.values(), ignore_index=True)
     started = time.perf_counter()
     recording = record(network, together, tokenizer=tokenizer, generate=generate)

@@ -15,11 +15,12 @@ from ..data.corpora import labelled
 from ..data.corpora.files import checksums
 from ..data.corpora.treebanks import TREEBANKS
 from ..diagnostics import layer_profile
+from ..models.schedule import Schedule
 from ..profiles import Model, Poster, Profile
 from ..store import Tables, Unit, cache_folder, digest
 from .activations import identity, load_afresh, noted
 from .measures import share_with_interval
-from .texts import LANGUAGES, at_most, corpus_key, precise, probe_sentences, source_of
+from .texts import at_most, corpus_key, precise, probe_sentences, source_of
 
 VERSION = 1
 TASKS = {
@@ -32,7 +33,10 @@ TASKS = {
 
 @dataclass(frozen=True)
 class Run:
-    """A model, and what it learns: "nothing", one of `TASKS`, "gaze" or "shuffled gaze"."""
+    """A model, and what it learns: "nothing", one of `TASKS`, or a reader's "gaze".
+
+    Gaze may be "centred", with each measure's mean taken off, and either kind may be "shuffled".
+    """
 
     model: Model
     language: str
@@ -47,22 +51,32 @@ def readers(language: str) -> list[str]:
 
 
 def _runs(poster: Poster) -> dict[str, list[Run]]:
-    def gaze(model: Model, language: str, count: int, shuffled: int) -> list[Run]:
+    def gaze(model: Model, language: str, task: str, count: int, shuffled: int) -> list[Run]:
         chosen = readers(language)[:count]
         return [
-            Run(model, language, "nothing"),
-            *(Run(model, language, "gaze", reader) for reader in chosen),
-            *(Run(model, language, "shuffled gaze", r) for r in chosen[:shuffled]),
+            *(Run(model, language, task, reader) for reader in chosen),
+            *(Run(model, language, f"shuffled {task}", reader) for reader in chosen[:shuffled]),
         ]
 
-    pretrained, *english = gaze(poster.english, "en", poster.english_readers, 0)
+    english, both, counts = poster.english, poster.multilingual, (poster.readers, poster.shuffled)
     return {
-        "tasks": [pretrained, *(Run(poster.english, "en", task) for task in TASKS), *english],
-        **{
-            name: gaze(poster.multilingual, code, poster.readers, poster.shuffled)
-            for code, name in LANGUAGES.items()
-        },
+        "tasks": [
+            *(Run(english, "en", task) for task in ("nothing", *TASKS)),
+            *gaze(english, "en", "centred gaze", poster.english_readers, 0),
+        ],
+        "English": [Run(both, "en", "nothing"), *gaze(both, "en", "centred gaze", *counts)],
+        "Italian": [
+            Run(both, "it", "nothing"),
+            *gaze(both, "it", "gaze", *counts),
+            *gaze(both, "it", "centred gaze", *counts),
+        ],
     }
+
+
+def _schedule(poster: Poster, run: Run) -> Schedule:
+    if run.task in TASKS:
+        return poster.tasks
+    return poster.centred_gaze if "centred" in run.task else poster.gaze
 
 
 def units(profile: Profile) -> Iterator[Unit]:
@@ -74,13 +88,13 @@ def units(profile: Profile) -> Iterator[Unit]:
             if run.task in TASKS:
                 training |= {
                     "corpus": corpus_key(poster, TASKS[run.task][1]),
-                    "schedule": asdict(poster.tasks),
+                    "schedule": asdict(_schedule(poster, run)),
                     "sentences": [poster.task_sentences, poster.held_out],
                 }
             elif run.task != "nothing":
                 training |= {
                     "corpus": corpus_key(poster, labelled.gaze_file(run.reader)),
-                    "schedule": asdict(poster.gaze),
+                    "schedule": asdict(_schedule(poster, run)),
                     "reader": run.reader,
                 }
             probe = [poster.probe, corpus_key(poster, f"{TREEBANKS[run.language]}-test")]
@@ -103,7 +117,7 @@ def _analyse(poster: Poster, run: Run, checkpoint: Path) -> Tables:
     with noted(network):
         if run.task != "nothing":
             seen, held_out = _split(poster, run)
-            schedule = poster.tasks if run.task in TASKS else poster.gaze
+            schedule = _schedule(poster, run)
             truth, predicted = finetune(network, tokenizer, seen, held_out, schedule, checkpoint)
             steps = schedule.epochs * schedule.steps_per_epoch(len(seen))
             scores = pd.DataFrame(held_out_scores(truth, predicted, seen))
@@ -117,7 +131,9 @@ def _split(poster: Poster, run: Run) -> labelled.Split:
         seen, held_out = TASKS[run.task][0](source_of(poster))
         return at_most(seen, poster.task_sentences), at_most(held_out, poster.held_out)
     seen, held_out = labelled.gaze(run.reader, source_of(poster))
-    return labelled.with_shuffled_targets(seen) if run.task == "shuffled gaze" else seen, held_out
+    if "centred" in run.task:
+        seen, held_out = labelled.centred(seen, held_out)
+    return labelled.with_shuffled_targets(seen) if "shuffled" in run.task else seen, held_out
 
 
 def held_out_scores(

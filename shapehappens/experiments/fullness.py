@@ -66,7 +66,7 @@ def _words(poster: Poster, model: Model) -> Tables:
 def mean_cosine(X: np.ndarray) -> float:
     """Return the mean cosine over all pairs of different rows, without forming the pairs."""
     total, n = np.sum(X / edits.lengths(X), axis=0, dtype=np.float64), len(X)
-    return float((total @ total - n) / (n * (n - 1)))
+    return float((np.sum(total**2) - n) / (n * (n - 1)))
 
 
 def circle_part(X: np.ndarray, angles: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from ..manifolds.shapes import Circular, Cluster
 from ..manifolds.sweep import fold_stresses
 from ..models.recording import Recording
 from ..profiles import Edits, Model, Profile
-from ..store import Tables, Unit
+from ..store import Tables, Unit, significant
 from .activations import fingerprint, identity, loaded, noted, recorded, task_prompts
 from .measures import accuracy_table, nested_scores, row_folds
 
@@ -176,9 +176,11 @@ def _analyse(model: Model, task: str, site: str, settings: Edits) -> Tables:
             for *named, edit in _conditions(task, prompts, fitted_on, states, settings, layer == 1):
                 run = replay.run(edit, layer)
                 about = {"layer": layer, **dict(zip(Condition._fields, named, strict=False))}
-                sizes = {"length": edits.typical_length(edit) / spread}
-                sizes["of_state"] = edits.typical_length(edit) / edits.typical_length(states)
-                sizes = {name: f"{value:.4g}" for name, value in sizes.items()}
+                length = edits.typical_length(edit)
+                sizes = {
+                    "length": significant(length / spread),
+                    "of_state": significant(length / edits.typical_length(states)),
+                }
                 rows.append({**about, **sizes, "lp_score": last.score(run)})
                 outcomes.append(_by_draw(run, clean, settings.draws).assign(**about))
                 if (layer, about["m"], about["size"]) == (
@@ -218,6 +220,6 @@ def _by_draw(run: Recording, clean: Recording, draws: int) -> pd.DataFrame:
     return change.groupby(draw).mean().round(3).reset_index()
 
 
-def _cloud(points: np.ndarray, kind: Any) -> pd.DataFrame:
+def _cloud(points: np.ndarray, kind: str) -> pd.DataFrame:
     shown = pd.DataFrame(points[:100, :2], columns=["x", "y"]).round(2)
     return shown.rename_axis("row").reset_index().assign(kind=kind)

@@ -40,7 +40,7 @@ class Turn(NamedTuple):
             return edits.harmonics(2 * np.pi * np.asarray(months) / 12, self.harmonics)
 
         subspace = edits.Subspace(states[:, self.layer], place(known))
-        return self.gain * subspace.move(place(end) - place(start), self.route)
+        return subspace.move(self.gain * (place(end) - place(start)), self.route)
 
 
 def months_of(names: pd.Series) -> np.ndarray:

@@ -9,6 +9,7 @@ from ..data.corpora.files import Source, checksums, published
 from ..data.corpora.stand_in import stand_in
 from ..data.corpora.treebanks import treebank
 from ..profiles import Poster
+from ..store import significant
 
 LANGUAGES = {"en": "English", "it": "Italian"}
 
@@ -40,5 +41,5 @@ def probe_sentences(poster: Poster, language: str) -> pd.DataFrame:
 
 
 def precise(table: pd.DataFrame) -> pd.DataFrame:
-    """Write small IsoScores as text, since the store rounds numbers to four decimals."""
-    return table.assign(isoscore=table["isoscore"].map("{:.4g}".format))
+    """Keep four significant digits of each IsoScore, however small."""
+    return table.assign(isoscore=table["isoscore"].map(significant))

@@ -10,7 +10,7 @@ import torch
 from .forward import evaluating
 from .schedule import Schedule
 from .train import seeded, train
-from .unpadded import last_states
+from .unpadded import BERT_LIKE, last_states
 from .vectors import tokens_of
 
 
@@ -73,6 +73,10 @@ def finetune(
     The tables are those of `data.corpora.labelled`. A word is read at its first token. Targets
     that are names are classes, under cross-entropy; lists of numbers are under squared error.
     """
+    if encoder.config.model_type not in BERT_LIKE:
+        raise ValueError(
+            f"Cannot fine-tune a {encoder.config.model_type} model. Use one of: {', '.join(BERT_LIKE)}."
+        )
     training, testing = _Examples(tokenizer, seen), _Examples(tokenizer, held_out)
     targets = np.concatenate(training.targets)
     classes = np.unique(targets) if targets.ndim == 1 else None

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from .load import find_blocks
+from .matmul import faster_products
 from .packing import Tree
 from .tokens import Encoded
 
@@ -94,6 +95,7 @@ def run_batch(
     head = model.get_output_embeddings() if encoded[0].choices else None
     with ExitStack() as hooks:
         hooks.enter_context(tapping(model, lambda _, x: layers.append(x[rows, positions])))
+        hooks.enter_context(faster_products(model))
         if head is not None:
             hooks.enter_context(head.register_forward_pre_hook(only_last_token))
         inputs = {name: x.to(model.device) for name, x in batch_inputs(trees, model.dtype).items()}

@@ -59,6 +59,10 @@ def encode(
     encoded, split_choices = [], set()
     for index, row in enumerate(prompts.to_dict("records")):
         text, shift = _in_chat(tokenizer, row["text"]) if chat else (row["text"], 0)
+        # A prompt may bring its own space, since many tokenizers keep it apart from a digit.
+        gap = "" if chat or text.endswith(" ") else " "
+        if answers and "answer" in row and _joins_space(tokenizer, text, row["answer"]):
+            text, gap = text[:-1], " "
         # A chat template writes its own BOS, whether we or the user applied it.
         add_special = not chat and not (
             tokenizer.bos_token and text.startswith(tokenizer.bos_token)
@@ -87,8 +91,6 @@ def encode(
             choices = list(row.get("choices", []))
             if choices and row["answer"] not in choices:
                 raise ValueError(f"Prompt {index}: {row['answer']!r} is not among {choices}.")
-            # A prompt may bring its own space, since many tokenizers keep it apart from a digit.
-            gap = "" if chat or text.endswith(" ") else " "
             replies = _continuations(tokenizer, text, [row["answer"], *choices], gap)
             prompt.positions["A"] = len(prompt.ids)
             prompt.answer = replies[row["answer"]][:1]
@@ -103,6 +105,14 @@ def encode(
             stacklevel=3,
         )
     return encoded
+
+
+def _joins_space(tokenizer: Any, text: str, answer: Any) -> bool:
+    """Tell whether a prompt ends in a space that belongs to the answer's first token."""
+    if not text.endswith(" "):
+        return False
+    alone, whole = tokenizer([text, f"{text}{answer}"], add_special_tokens=False)["input_ids"]
+    return bool(whole[: len(alone)] != alone)
 
 
 def _in_chat(tokenizer: Any, text: str) -> tuple[str, int]:

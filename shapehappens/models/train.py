@@ -61,11 +61,8 @@ def train(
     weights = {name: p for name, p in network.named_parameters() if p.requires_grad}
     decayed = [p for p in weights.values() if p.ndim > 1]
     spared = [p for p in weights.values() if p.ndim <= 1]  # biases and norms, as is usual
-    optimiser = torch.optim.AdamW(
-        [{"params": decayed}, {"params": spared, "weight_decay": 0.0}],
-        weight_decay=schedule.weight_decay,
-        fused=True,
-    )
+    groups: list[dict[str, Any]] = [{"params": decayed}, {"params": spared, "weight_decay": 0.0}]
+    optimiser = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
     per_epoch = schedule.steps_per_epoch(sentences)
     steps = schedule.epochs * per_epoch
     done, log = _resume(checkpoint, weights, optimiser)

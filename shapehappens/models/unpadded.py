@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+BERT_LIKE = ("bert", "roberta", "xlm-roberta")  # the tests hold each to the plain pass
 TOKENS_PER_ROW = 128
 
 

@@ -222,7 +222,7 @@ def intervals(
     )
 
 
-def both_measures(draw: Callable[[str, str], Any], stacked: bool = False) -> Any:
+def per_measure(draw: Callable[[str, str], Any], stacked: bool = False) -> Any:
     """Draw a chart for IsoScore and one for Linear-ID, from each one's column and title."""
     parts = [draw(column, title) for column, title in MEASURE_TITLES.items()]
     return (

@@ -57,6 +57,8 @@ def test_gaze_is_sorted_scaled_and_split_by_text():
     assert list(seen["text"]) == ["first null", "next"]
     assert [np.array(row)[:, 0].tolist() for row in seen["targets"]] == [[100, 0], [25]]
     assert held_out["targets"].item() == [[200] * 5]
+    less_mean = labelled.centred(seen, held_out)[1]["targets"].item()
+    np.testing.assert_allclose(less_mean, [[200 - 125 / 3] * 5])
 
 
 def test_shuffled_targets_are_the_same_targets_on_other_words():

@@ -12,6 +12,7 @@ from shapehappens import make_task, record
 from shapehappens.models.generate import first_choice
 from shapehappens.models.load import find_blocks, load_model
 from shapehappens.models.packing import TREE_ARCHITECTURES, pack
+from shapehappens.models.tokens import encode
 from shapehappens.models.tokens import _last_token, encode
 
 CAUSAL = ["llama", "qwen2", "gemma2", "gpt2", "gpt_neox"]
@@ -293,3 +294,22 @@ def test_a_gated_model(monkeypatch):
 def test_bad_input_names_the_cause(prompts, options, message, make_model, tokenizer):
     with pytest.raises(ValueError, match=message):
         record(make_model("gpt2"), prompts, **{"tokenizer": tokenizer, **options})
+
+
+def test_a_space_before_the_answer_is_read_as_the_tokenizer_would_have_it(make_model, tokenizer):
+    model, prompts = make_model(), make_task("next_month", 4)
+    spaced = record(model, prompts.assign(text=prompts["text"] + " "), tokenizer=tokenizer)
+    assert spaced.answers.equals(record(model, prompts, tokenizer=tokenizer).answers)
+
+    digits = make_task("recall_hour", 1).assign(answer="0", choices=[["0", "x"]])
+    (encoded,) = encode(tokenizer, digits)
+    assert [tokenizer.decode(token) for token in encoded.ids[-1:] + encoded.answer] == [" ", "0"]
+
+
+@pytest.mark.parametrize("kind", ["llama", "qwen2", "bert"])
+def test_products_sent_to_onednn_give_the_same_states(kind, make_model, tokenizer, monkeypatch):
+    model, prompts, states = make_model(kind), make_task("date", 12), []
+    for threads in (1, 2):
+        monkeypatch.setattr(torch, "get_num_threads", lambda threads=threads: threads)
+        states.append(record(model, prompts, tokenizer=tokenizer)["LP"])
+    assert_allclose(*states, atol=2e-4)

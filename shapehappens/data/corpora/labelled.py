@@ -107,6 +107,16 @@ def gaze(reader: str, source: Source = published) -> Split:
     return table[~table["held"]], table[table["held"]]
 
 
+def centred(seen: pd.DataFrame, held_out: pd.DataFrame) -> Split:
+    """Take the training mean off numeric targets, so that no step is spent on reaching it."""
+    mean = np.concatenate(list(seen["targets"])).mean(axis=0)
+    seen, held_out = (
+        table.assign(targets=[(row - mean).tolist() for row in table["targets"]])
+        for table in (seen, held_out)
+    )
+    return seen, held_out
+
+
 def with_shuffled_targets(table: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """Deal the targets out at random among all the words, which keeps their distribution."""
     targets = [target for row in table["targets"] for target in row]

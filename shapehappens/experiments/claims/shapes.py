@@ -58,7 +58,9 @@ def dates(e: Evidence) -> Finding:
 def hours(e: Evidence) -> Finding:
     """Per model, at TE, two cases: there is an order, and it is `circular`."""
     found = e.summary.query("task == 'time_of_day' and site == 'TE'")["verdict"]
-    return Finding(f"At TE {listed(found)}", e.families, [*~found.isin(UNORDERED), *found == "circular"])
+    return Finding(
+        f"At TE {listed(found)}", e.families, [*~found.isin(UNORDERED), *(found == "circular")]
+    )
 
 
 @CLAIMS.add("Fig. 3, 10", "05_shapes", "Historical events lie on a half circle")
@@ -79,9 +81,11 @@ def logarithm(e: Evidence) -> Finding:
 
 @CLAIMS.add("Table 4", "05_shapes", "These shapes win at LP, with scores of 1.1 to 3.8")
 def at_the_last_token(e: Evidence) -> Finding:
-    """Per model and task with a quantity: the published shape wins, 0.3 above its shuffled score."""
+    """Per model and task with a quantity: the published shape wins, 0.3 above shuffled."""
     rows = e.summary[e.summary["task"].isin(QUANTITIES)].query("site == 'LP'")
-    wins = (rows["expected"] >= rows["score"]) & (rows["expected"] > rows["expected_shuffled"] + 0.3)
+    wins = (rows["expected"] >= rows["score"]) & (
+        rows["expected"] > rows["expected_shuffled"] + 0.3
+    )
     where = listed(rows["task"][wins]) or "no task"
     return Finding(f"Scores of {span(rows['expected'], 1)}; met on {where}", e.families, wins)
 
@@ -125,7 +129,7 @@ def clusters(e: Evidence) -> Finding:
     """Per model and cue, as the paper words it: the clusters score 3 above shuffled labels."""
     rows = _cue_scores(e, {"who in spring?": "seasons", "who in a warm month?": "warm or cold"})
     whole, alone = rows.query("site == 'LP'"), rows.query("site == 'LP, cue alone'")
-    measured = f"Score {span(whole['score'], 1)}, but {span(alone['score'], 1)} with no dates at all"
+    measured = f"Score {span(whole['score'], 1)}, but {span(alone['score'], 1)} with no dates"
     return Finding(measured, whole["model"], whole["score"] > whole["shuffled"] + 3)
 
 
@@ -172,7 +176,7 @@ def sphere(e: Evidence) -> Finding:
     rows = e.rows("cities", "scores").query("site == 'RC' and test != 'unseen cities'")
     wide = rows.pivot_table("score", "model", "shape")
     measured = "; ".join(f"{name} {span(wide[name], 1)}" for name in ("sphere", "cylinder", "flat"))
-    cases = [*wide["sphere"] > wide["flat"], *wide["sphere"] > wide["cylinder"]]
+    cases = [*(wide["sphere"] > wide["flat"]), *(wide["sphere"] > wide["cylinder"])]
     return Finding(measured.capitalize(), e.families, cases)
 
 
