@@ -263,8 +263,8 @@ for name in ("date", "time_of_day"):
 days = tasks["date"]["label"]
 predicted = days.groupby(tasks["date"]["cue"].str.split().str[1]).transform("mean")
 say(
-    f"One word explains {predicted.var() / days.var():.0%} of the variance, where theory gives a "
-    "third. Any network that remembers the word will show some order at LP."
+    f"One word explains {predicted.var() / days.var():.0%} of the variance in this sample, and a "
+    "third in the long run. Any network that remembers the word will show some order at LP."
 )
 
 # %% tags=["remove-cell", "checks"]

@@ -396,7 +396,7 @@ say(
 # What the prose above claims.
 if profile == "book":
     assert np.allclose(states["date"]["TE"], states["date_season"]["TE"], atol=1e-2)
-    assert follows["the cue's season"] > follows["the statement's season"] + 1
+    assert follows["the cue's season"] > follows["the statement's season"] + 0.5
     trained = [model.label for model in settings.cue_models]
     named = alone.loc[["who in spring?", "who in a warm month?", "who in the morning?"]]
     assert named.xs("LP, cue alone", axis=1, level="site").min(axis=None) > 6

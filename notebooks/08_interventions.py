@@ -127,7 +127,7 @@ table(
 )
 
 # %% [markdown]
-# So the `book` profile uses three one-statement tasks that both models solve, and the code draws no
+# So the `book` profile uses three one-statement tasks on which both are well above chance, and the code draws no
 # conclusion from a pair whose interval reaches down to chance. The `paper` profile uses the paper's.
 #
 # `recall_hour` only asks for the hour back: "Ian napped at 7:45. Ian's nap was at". Of twelve wordings
@@ -228,7 +228,13 @@ figure(
 )
 
 # %% [markdown]
-# @@EQUAL
+# **Random noise is not harmless.** At equal length, every control lowers accuracy, and the longest
+# noise does much of its harm whichever way it points. But **the SMDS subspace is special**. At half
+# the spread it already costs accuracy, where a random plane costs next to none. The top components
+# come in between.
+#
+# At the minutes of a time, no noise matters much, while at the hour it does. That is the
+# explanation which the paper offers for its Fig. 15.
 #
 # ### At later layers, and with the paper's penalty
 
@@ -288,7 +294,14 @@ table(
 )
 
 # %% [markdown]
-# @@LATER
+# The picture holds at every depth. Leaving the minutes aside, SMDS noise nearly always does more
+# harm than a random plane or the full space. It beats the top components too in most cases, though
+# by less, and not always by more than the interval.
+#
+# It does depend on the penalty. So far we have fitted $W$ with the package's default. With the
+# paper's $\alpha = 0.1$, $W$ has far larger weights, and so leans on faint directions. Its noise
+# does little more than a random plane's. We saw this on the first pair that we ran, and then
+# let the default lead.
 #
 # ### What does m mean, for a circle?
 #
@@ -309,7 +322,9 @@ table(
 )
 
 # %% [markdown]
-# @@M
+# Two dimensions are enough, as the paper says. At the same length, more of them do *less* harm,
+# because the noise goes into directions that matter less. The published control stays harmless at
+# any $m$.
 #
 # ### The damage reaches the last token
 #
@@ -347,7 +362,8 @@ table(
 )
 
 # %% [markdown]
-# @@LP
+# The damage does travel: the ring at LP dissolves. It does so under every edit of this length, and
+# most under the SMDS one.
 #
 # ## Steering: make the answer follow
 #
@@ -408,7 +424,14 @@ figure(
 )
 
 # %% [markdown]
-# @@STEER
+# **The answer follows.** An edit of six dimensions brings the intended month in 70% of prompts for
+# the 360M model, and 61% for the 135M, whose ceiling is about 80%. Nearly all the misses are a
+# neighbouring month. A random edit of the same length almost never gets there.
+#
+# The circle alone brings the answer to the right time of year, but to the exact month in only about
+# a quarter of prompts. So the model does read the circle, and needs finer structure on top of it.
+# The gain that validation chose is 2: an edit of the natural size leaves too much of the old month
+# behind.
 #
 # ## Remove the circle, or clean it up
 #
@@ -424,7 +447,12 @@ figure(
 )
 
 # %% [markdown]
-# @@ABLATE
+# Ablation in the first layer costs the two date tasks a good part of their accuracy, and its
+# control costs little. Later the same ablation costs under a tenth: the other ten dimensions of the
+# months are still there, and earlier layers of TE can still be read.
+#
+# Snapping changes nothing. At TE the states already lie so close to the shape that there is hardly
+# any noise to remove.
 #
 # ## Do better manifolds go with better answers?
 #
@@ -459,7 +487,12 @@ table(
 #
 # ## Take-aways
 #
-# @@TAKE
+# - The paper's random control is hundreds of times shorter than its SMDS edit, and so could not
+#   have failed.
+# - Its conclusion survives fair controls, on tasks that our models can do and with a penalty that
+#   suits the layer. The margin over the data's other main directions is modest.
+# - Turning a date turns the answer: roughly with the circle, and to the month with two more
+#   harmonics.
 #
 # ## Exercises
 #
@@ -497,4 +530,44 @@ for layer in (1, 10, 20, 25, 30):
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
 if profile == "book":
-    assert own > 100 * control
+    assert (
+        own > 100 * control
+        and near["share"].max() < 0.4
+        and clean["above_chance"].all()
+    )
+    at_minutes = "task == 'recall_hour' and site == 'TE'"
+    assert unfair.query(f"not ({at_minutes})")["times longer"].min() > 100
+    assert theirs["change"].abs().max() < 0.02 and widest["change"].abs().max() < 0.02
+    assert changes.query(at_minutes)["change"].min() > -0.2
+    carrying = changes.query(f"not ({at_minutes})")
+    mean = carrying.query("m == 2").groupby(["size", "kind"])["change"].mean()
+    assert mean[0.5][SMDS] < -0.05 < -0.015 < mean[0.5][RANDOM]
+    assert mean[1.5][SMDS] < mean[1.5][TOP] < mean[1.5][PAPERS] < 0
+    assert (
+        mean[1.5][PAPERS] > mean[1.5][RANDOM] - 0.05
+        and mean[4.5][[RANDOM, FULL]].max() < -0.2
+    )
+    wins = gaps.query(f"not ({at_minutes})").groupby("against")["outcome"]
+    wins = wins.agg(lambda outcomes: np.mean(outcomes == "more harm"))
+    assert wins[[RANDOM, FULL]].min() > 0.9 > wins[TOP] > 0.5
+    assert (by_m[2] < by_m[128]).drop("recall_hour", level="task").all()
+    assert (
+        (at_lp[kinds[:4]].idxmin(axis=1) == SMDS)
+        .drop("recall_hour", level="task")
+        .all()
+    )
+    best = report.xs("best turn", level="edit")
+    assert (
+        list(best["share"].round(2)) == [0.61, 0.7] and best["within_one"].min() > 0.95
+    )
+    assert set(best["harmonics"]) == {3} and set(best["gain"]) == {2}
+    assert report.xs("circle alone", level="edit")["share"].between(0.2, 0.3).all()
+    assert report.xs("random edit", level="edit")["share"].max() < 0.1
+    ablated = changes.query("kind == 'ablate' and task != 'recall_hour'")
+    assert (
+        ablated.query("layer == 1")["change"].max()
+        < -0.15
+        < -0.1
+        < ablated.query("layer > 1")["change"].min()
+    )
+    assert changes.query("kind == 'snap'")["change"].abs().max() < 0.03

@@ -29,7 +29,7 @@ import pandas as pd
 import shapehappens as sh
 from shapehappens.data.corpora.stand_in import WORDS, stand_in
 from shapehappens.data.corpora.treebanks import treebank
-from shapehappens.experiments import results
+from shapehappens.experiments import published, results
 from shapehappens.experiments.activations import loaded
 from shapehappens.experiments.subspaces import CONTENT, FUNCTION, word_vectors
 from shapehappens.plots import charts
@@ -315,16 +315,15 @@ if (profile, n) == ("book", 30):
         "NOUN",
     ]
     assert (len(WORDS["NOUN"].split()), len(WORDS["DET"].split())) == (21, 8)
+    open_classes = list(published.POSTER_OPEN_CLASSES)
     early = full.query("layer <= 7")
-    others = early.query("group in @POSTER_OPEN_CLASSES and group != 'NOUN'")[
-        "isoscore"
-    ]
+    others = early.query("group in @open_classes and group != 'NOUN'")["isoscore"]
     assert others.between(0.095, 0.195).all()
     assert (early.query("group in @FUNCTION")["isoscore"] < 0.05).mean() > 0.9
     assert facts.query("language == 'Italian' and group == 'SCONJ'")["n"].item() == 214
     for _, rows in spread.groupby("language"):
         assert (
-            rows.query("group in @POSTER_OPEN_CLASSES")["low"].min()
+            rows.query("group in @open_classes")["low"].min()
             > rows.query("group in @FUNCTION")["high"].max()
         )
     level = equal.query("layer == @middle and grouping == 'head distance'")["linear_id"]

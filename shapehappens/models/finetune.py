@@ -75,7 +75,8 @@ def finetune(
     """
     if encoder.config.model_type not in BERT_LIKE:
         raise ValueError(
-            f"Cannot fine-tune a {encoder.config.model_type} model. Use one of: {', '.join(BERT_LIKE)}."
+            f"Cannot fine-tune a {encoder.config.model_type} model. "
+            f"Use one of: {', '.join(BERT_LIKE)}."
         )
     training, testing = _Examples(tokenizer, seen), _Examples(tokenizer, held_out)
     targets = np.concatenate(training.targets)

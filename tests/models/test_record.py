@@ -12,7 +12,6 @@ from shapehappens import make_task, record
 from shapehappens.models.generate import first_choice
 from shapehappens.models.load import find_blocks, load_model
 from shapehappens.models.packing import TREE_ARCHITECTURES, pack
-from shapehappens.models.tokens import encode
 from shapehappens.models.tokens import _last_token, encode
 
 CAUSAL = ["llama", "qwen2", "gemma2", "gpt2", "gpt_neox"]
