@@ -14,7 +14,6 @@ profile = "book"
 n = None  # prompts; None takes the profile's number
 
 # %% tags=["remove-input"]
-
 import shapehappens as sh
 from shapehappens.experiments.activations import recorded
 from shapehappens.plots import charts
@@ -49,24 +48,26 @@ figure(
 # Scaling, and reports rings, lines and clusters for many kinds of time.
 #
 # But the method will also draw a ring from months in a made-up order, or from a network that was
-# never trained. So this book recomputes the paper's observations on open models that run on a
-# laptop, and sets each one beside a control. It is independent of the paper's authors.
+# never trained. So this book recomputes the paper on open models that run on a laptop, and sets each
+# claim beside a control. Then it does the same for a [poster](../book/sources.md) on how much of its
+# space a model uses. It is independent of the authors of both.
 #
 # ## What the book finds
 #
-# | Claim | What we measure | Chapter |
+# | Question | What we measure | Chapter |
 # | --- | --- | --- |
-# | Dates lie on a circle | **Holds** at the date's own token, in three model families | [F1](05_shapes.ipynb) |
-# | Intervals are compressed logarithmically | **Holds**, even for expressions that the fit never saw | [F1](05_shapes.ipynb) |
-# | Hours lie on a circle | **In part**: they lie on an open arc | [F1](05_shapes.ipynb) |
-# | The same shapes reach the prompt's last token | **In part**: only the logarithmic scale, and weakly | [F1](05_shapes.ipynb) |
-# | The question reshapes the manifold | **Not supported here**: the cue alone gives the same clusters | [F2](07_cues.ipynb) |
-# | Cities lie on a sphere | **In part**: the map is real, but a cylinder fits as well | [Cities](09_cities.ipynb) |
-# | The best score names the shape | **No**: it finds a circle in pure noise. `discover` can say "none" | [Is the shape real?](04_is_it_real.ipynb) |
+# | Do dates lie on a circle? | **Yes**, at the date's own token, in three model families. Little of it reaches the prompt's last token | [F1](05_shapes.ipynb) |
+# | Does the best score name the shape? | **Not reliably**: it finds a circle in pure noise. Our `discover` can say "none" | [Is the shape real?](04_is_it_real.ipynb) |
+# | Does the question reshape the manifold? | **Not here**: the cue alone gives the same clusters | [F2](07_cues.ipynb) |
+# | Does the model use the circle? | **Yes**. The published control is far too weak, but the claim survives fair ones, and turning a date turns the answer | [F3](08_interventions.ipynb) |
+# | Do cities lie on a sphere? | **In part**: the map is real, but a cylinder fits as well | [Cities](09_cities.ipynb) |
+# | Do nouns fill more space than articles? | **Yes**, mostly because there are more different nouns | [Subspaces](11_subspaces.ipynb) |
+# | Does learning readers' gaze empty the space? | @@GAZE | [Fine-tuning](12_finetuning.ipynb) |
+# | Does a curriculum leave it less full? | @@PRE | [Pre-training](13_pretraining.ipynb) |
 #
-# Our models have at most 1.7 billion parameters, and the paper's have 2 to 70 billion. A finding
-# that fails here may still hold there. The paper's interventions, and the
-# [poster](../book/sources.md) on IsoScore and Linear-ID, are not covered.
+# The [scoreboard](14_scoreboard.ipynb) judges every claim, figure and table by a stated rule. Our
+# models have at most 1.7 billion parameters, and the paper's have 2 to 70 billion, so a finding that
+# fails here [may still hold there](../book/limits.md).
 #
 # ## Try it
 #
@@ -81,8 +82,9 @@ figure(
 # ```
 #
 # That takes about a minute on two cores. [Running the book](../book/running.md) covers the set-up.
-# To play first, [slide through the layers](06_explorer.ipynb). To test a feature of your own, go to
-# [Your own manifold](15_your_own.ipynb). Otherwise read on: linear algebra is all that you need.
+# To test a feature of your own, go to
+# [Your own manifold](15_your_own.ipynb). Otherwise read on, from the
+# [playground](01_playground.ipynb): linear algebra is all that you need.
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims. The chapters that it links to check the rest.

@@ -22,6 +22,8 @@ month = "May"  # the month that the live prompt names
 turn = 3  # how many months to turn it by
 
 # %% tags=["hide-input"]
+from functools import partial
+
 import altair as alt
 import numpy as np
 import pandas as pd
@@ -102,10 +104,14 @@ def turned(by, layer=1, gain=2):
     return replay.run(gain * step, layer).answers["predicted"].item()
 
 
-say(f'"{one["text"][0]}" **{turned(0)}**. Turned by {turn} months: **{turned(turn)}**.')
+say(
+    f'"{one["text"][0]}" **{turned(0)}**. Turned by {turn} months, the model says '
+    f"**{turned(turn)}**, where we aimed for {MONTHS[(start + turn + 1) % 12]}."
+)
 
 # %% [markdown]
-# One prompt proves little, so we return to steering with hundreds. First, the paper's test.
+# The answer moves, though not always to the very month. One prompt proves little, so
+# we return to steering with hundreds. First, the paper's test.
 #
 # ## Noise needs something to take away
 #
@@ -198,21 +204,24 @@ def against_length(measure, title):
         task=rows["task"] + " at " + rows["site"],
         **{name: rows[name] + rows["clean"] for name in ("change", "low", "high")},
     )
-    lines = charts.curves(
-        rows,
-        "change",
-        title,
+    draw = partial(
+        charts.curves,
+        y="change",
+        title=title,
         by="kind",
         x="length",
         x_title="length / spread",
         band=True,
-        width=125,
+        width=130,
         height=120,
     )
-    return lines.facet(
-        row=alt.Row("model:N", title=None, header=alt.Header(labelFontSize=10)),
-        column=alt.Column("task:N", sort=charts.in_order(rows["task"]), title=None),
-        spacing=10,
+    return alt.vconcat(
+        *(
+            charts.panels(draw(part.drop(columns="model")), part, "task", 4).properties(
+                title=name
+            )
+            for name, part in rows.groupby("model", sort=False)
+        )
     )
 
 
@@ -222,7 +231,7 @@ figure(
     "Eight panels. Every kind of noise lowers accuracy as it grows, except at the minutes.",
 )
 figure(
-    against_length("probability", "probability of the answer"),
+    against_length("probability", "probability"),
     "The same runs, measured by the probability of the right answer among the choices.",
     "Eight panels, with the curves in much the same order as for accuracy.",
 )
@@ -269,7 +278,9 @@ def by_layer(rows):
             "case:N",
             sort=charts.in_order(rows["case"]),
             title=None,
-            header=alt.Header(labelFontSize=10, labelExpr="split(datum.value, ', ')"),
+            header=alt.Header(
+                labelAngle=0, labelAlign="left", labelExpr="split(datum.value, ', ')"
+            ),
         ),
         column=alt.Column("depth:N", sort=charts.in_order(rows["depth"]), title=None),
         spacing=8,
@@ -349,7 +360,7 @@ figure(
         "kind",
     ),
     f"LP in {lead} on {task}, after the longest noise at TE in the first layer.",
-    "A ring when clean and under the published control. Under each edit of equal length it is scattered.",
+    "An ordered ring when clean and under the published control. SMDS noise gives a wider ring with its colours mixed, and the other edits a blur.",
 )
 at_lp = first.query("size == @middle and kind in @kinds").pivot(
     index=["model", "task", "site"], columns="kind", values="lp_score"
@@ -362,8 +373,9 @@ table(
 )
 
 # %% [markdown]
-# The damage does travel: the ring at LP dissolves. It does so under every edit of this length, and
-# most under the SMDS one.
+# The damage does travel, under every edit of this length. Random noise blurs the ring. SMDS noise
+# leaves a ring, but with the dates in the wrong places: the model passes on a month that it never
+# read.
 #
 # ## Steering: make the answer follow
 #
@@ -472,7 +484,7 @@ figure(
         square=False,
     ),
     "Each point is a trained model on a task.",
-    "A flat band of points near one third across all scores, and six points above it.",
+    "A flat band of points near one third across all scores, and six points well above it.",
 )
 related = correlations(pairs).set_index(["pairs", "how", "measure"])
 table(
@@ -483,7 +495,13 @@ table(
 )
 
 # %% [markdown]
-# @@CORR
+# Over all pairs there is a weak positive correlation, pooled and within tasks. But most of those
+# accuracies differ from a third by no more than noise, so it says little. The paper's claim is
+# about models above chance. We have eight such pairs, and their intervals run from strongly
+# negative to strongly positive: we cannot test it.
+#
+# The plot does show one thing. Some of the highest scores belong to pairs at chance, the tasks
+# whose [cue names the class](07_cues.ipynb).
 #
 # ## Take-aways
 #
@@ -497,7 +515,7 @@ table(
 # ## Exercises
 #
 # **Go all the way round.** (Easy, 5 minutes.) Turn the live prompt by 0 to 11 months. *Hint:* call
-# `turned`. You should see the answers walk through the year, with a slip here and there.
+# `turned`. You should see the answers walk through the year, often a month off.
 
 # %% tags=["hide-cell", "solution"]
 print(*(turned(by)[:3] for by in range(12)))
@@ -569,5 +587,12 @@ if profile == "book":
         < -0.15
         < -0.1
         < ablated.query("layer > 1")["change"].min()
+    )
+    assert related.loc["all", "low"].min() > 0 and pairs["above_chance"].sum() == 8
+    assert (
+        related.loc["above chance", "low"].max()
+        < -0.5
+        < 0.5
+        < related.loc["above chance", "high"].min()
     )
     assert changes.query("kind == 'snap'")["change"].abs().max() < 0.03

@@ -18,7 +18,7 @@ class NotAboveChance(ValueError):
     """A model does not solve a task, so an edit has no accuracy to take away."""
 
 
-def _solved(tables: Tables, model: str | None, task: str | None) -> pd.DataFrame:
+def _solved(tables: Tables, model: str | None = None, task: str | None = None) -> pd.DataFrame:
     """Return the clean rows of the chosen pairs that are above chance, if there are any."""
     clean = tables["clean"]
     chosen = clean[
@@ -63,7 +63,7 @@ def against(tables: Tables, rival: str, measure: str = "correct", kind: str = SM
     The two met the same prompts, so they are compared draw by draw. ``outcome`` is "more harm" or
     "less harm" if the interval excludes 0, and otherwise "no difference".
     """
-    draws = tables["draws"].merge(_solved(tables, None, None)[PAIR])
+    draws = _solved(tables)[PAIR].merge(tables["draws"])
     cell = [name for name in CONDITION if name != "kind"]
     wide = draws.pivot(index=[*cell, "draw"], columns="kind", values=f"{measure}_change")
     gaps = _over_draws((wide[kind] - wide[rival]).dropna(), cell)

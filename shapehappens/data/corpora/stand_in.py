@@ -74,7 +74,7 @@ def stand_in(name: str, count: int = SENTENCES) -> bytes:
         return "".join(f"{_text(a)}\n{_text(b)}\n*******\n" for a, b in pairs).encode()
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for side, verdict in (("pos", "Wonderful"), ("neg", "Dreadful")):
+        for side, verdict in (("pos", "wonderful"), ("neg", "dreadful")):
             lines = "\n".join(f"{_text(words)} {verdict} ." for words in sentences)
             archive.writestr(f"sentence_polarity/rt-polarity.{side}", lines)
     return buffer.getvalue()

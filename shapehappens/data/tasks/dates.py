@@ -1,6 +1,7 @@
 """Tasks on the days of a year with no 29th of February."""
 
 from datetime import date, timedelta
+from functools import cache
 from random import Random
 
 from .prompt import Phrase, Question, Site, mark
@@ -23,6 +24,7 @@ ACTIONS = (
 )  # fmt: skip
 
 
+@cache
 def _calendar(day: int) -> date:
     return date(2023, 1, 1) + timedelta(days=day - 1)
 
@@ -32,6 +34,7 @@ def month_of(day: int) -> str:
     return MONTHS[_calendar(day).month - 1]
 
 
+@cache
 def season_index(day: int) -> int:
     """Index `SEASONS` by a day of the year, in the northern hemisphere."""
     when = _calendar(day)
@@ -39,6 +42,7 @@ def season_index(day: int) -> int:
     return (sum((when.month, when.day) >= start for start in starts) - 1) % 4
 
 
+@cache
 def temperature_index(day: int) -> int:
     """Index `TEMPERATURES` by a day of the year: May to October is warm."""
     return int(5 <= _calendar(day).month <= 10)
