@@ -1,6 +1,6 @@
 """Time the package beside its peers, and write the table into book/speed.md.
 
-Run `make bench` on an otherwise idle machine.
+Run `make bench` on an otherwise idle machine. Given names of groups below, it runs only those.
 """
 
 import json
@@ -49,18 +49,28 @@ def under(work, target, value, unit, digits=0):
     return work, f"Under {target:,} {unit}", f"{value:,.{digits}f} {unit}", value < target
 
 
-def fitting():
-    for d, target in ((576, 60), (3072, 700)):
-        size = {"n": 500, "d": d}
-        ours = measure("sweep", layers=LAYERS, repeats=5, **size)
-        peer = at_its_best(
-            "peer_sweep", {"d": 1024} if d > 1024 else None, python=PEER, layers=1, **size
-        )
-        yield compared(f"`sweep`, n = 500, d = {d}, against `smds`", ours, peer, target, LAYERS)
-    grams = at_its_best("gram", layers=LAYERS, repeats=3, **size)
-    work = f"The same, against its Gram matrices alone ({grams.seconds:.2f} s)"
-    yield under(work, 2.5, ours.seconds / grams.seconds, "times as long", 1)
+def _sweeps(d, target, trial=None):
+    ours = measure("sweep", n=500, layers=LAYERS, d=d, repeats=5)
+    peer = at_its_best("peer_sweep", trial, python=PEER, n=500, layers=1, d=d)
+    return compared(f"`sweep`, n = 500, d = {d}, against `smds`", ours, peer, target, LAYERS)
 
+
+def narrow():
+    yield _sweeps(576, 60)
+
+
+def wide():
+    yield _sweeps(3072, 700, trial={"d": 1024})
+
+
+def grams():
+    size = {"n": 500, "layers": LAYERS, "d": 3072, "repeats": 3}
+    ours, alone = measure("sweep", **size), at_its_best("gram", **size)
+    work = f"`sweep`, d = 3072 ({ours.seconds:.2f} s), against its Gram matrices alone"
+    yield under(work, 2.5, ours.seconds / alone.seconds, "times as long", 1)
+
+
+def fitting():
     ours = measure("fit", n=5000, d=768, repeats=5)
     peer = at_its_best("peer_fit", {"n": 1500}, python=PEER, n=5000, d=768)
     yield compared("One fit, n = 5,000, d = 768, against `smds`", ours, peer, 100)
@@ -95,7 +105,8 @@ def the_rest():
 
 if __name__ == "__main__":
     lines = ["| Work | Target | Measured | Met |", "| --- | --- | --- | --- |"]
-    for group in (fitting, growth, recording, the_rest):
+    groups = (narrow, wide, grams, fitting, growth, recording, the_rest)
+    for group in (each for each in groups if each.__name__ in sys.argv or len(sys.argv) == 1):
         for *cells, is_met in group():
             lines.append(f"| {' | '.join(cells)} | {'yes' if is_met else '**no**'} |")
             print(lines[-1], flush=True)

@@ -115,7 +115,9 @@ table(
 )
 
 # %% [markdown]
-# @@LEARNED
+# Four of the five runs learned their task. **Complexity did not**: an advanced sentence and its
+# rewrite often differ by a word or two, and in 80 steps the model got no further than guessing. We
+# keep its row, but it shows what a failed run does, and says nothing about complexity.
 
 # %% tags=["hide-input"]
 english = layers.query("study == 'tasks'")
@@ -145,21 +147,36 @@ table(
 )
 
 # %% [markdown]
-# @@TASKS
+# As on the poster, the lower layers hardly change, and the last ones lose dimensions. How many they
+# lose does not match. The poster's sentiment model ends at 4, and ours keeps nine tenths of its
+# dimensions while getting 86% right: a task can be learned long before the space collapses. And the
+# run that collapses furthest is the one that learned nothing.
 #
 # ## Reading in English and Italian
 #
-# In MECO, readers' eyes were tracked over twelve short texts. We train one model per reader to predict five
-# measures of how long and how often they looked at each word, each scaled from 0 to 100.
+# In MECO, readers' eyes were tracked over twelve short texts. We train one model per reader to predict
+# five measures of how long and how often they looked at each word.
 #
-# The poster has no control, so we add one: the same training, with the targets dealt out **at random** among
-# the words. They keep their distribution, and lose all relation to the text.
+# The poster scales each measure from 0 to 100, and trains for 50 epochs. We can afford ten. A new head
+# starts near 0, and ours turned out to spend those epochs on climbing to the mean. So we added
+# **centred** runs, with the mean taken off the targets, which learn more in five.
+#
+# The poster has no control, so we add one: the same training, with the targets dealt out **at random**
+# among the words. They keep their distribution, and lose all relation to the text.
 
 # %% tags=["hide-input"]
 table(
     learned(["English", "Italian"]),
-    f"{poster.multilingual.label} on the two texts that each run held out.",
+    f"{poster.multilingual.label} on the two texts that each run held out. R² is below 0 when the level is still off.",
 )
+
+# %% [markdown]
+# Every centred run predicts its reader on new texts, with a positive R². The uncentred ones do not:
+# their R² is negative, and their correlations are weak. Read those with care, since even one
+# shuffled run reaches 0.2. Almost any direction in the space goes with word length, and so does
+# gaze.
+
+# %% tags=["hide-input"]
 gaze = layers.query("study != 'tasks' and unit == 'word'")
 gaze = gaze[["study", "run", "layer", "isoscore", "linear_id"]].assign(
     trained=gaze["task"].replace("nothing", "pretrained")
@@ -174,7 +191,7 @@ figure(
         stacked=True,
     ),
     "The counterpart of the poster's Fig. 4, with a line for each reader, on treebank words.",
-    "In both languages the fine-tuned curves fall below the pretrained one from the middle layers on, shuffled or not.",
+    "In both languages the fine-tuned curves fall below the pretrained one in the upper layers, shuffled or not.",
 )
 final = gaze[gaze["layer"] == gaze["layer"].max()].groupby(
     ["study", "trained"], sort=False
@@ -189,27 +206,40 @@ table(
 )
 
 # %% [markdown]
-# @@GAZE
+# The pretrained model matches the poster almost exactly, and training on gaze does empty the upper
+# layers, from about layer 5 on. The controls show two separate causes.
+#
+# **With targets from 0 to 100, shuffled gaze does the same.** The last layer ends at about 210
+# dimensions either way. That collapse comes from climbing to the targets' mean, and has nothing to
+# do with reading.
+#
+# **With centred targets, the true gaze matters.** It cuts Linear-ID by two fifths or more, while
+# shuffled gaze leaves it nearly whole. IsoScore falls under both, and further under the true gaze.
+# So learning to predict gaze does compress the space, as learning to tag did. Whether the poster's
+# 50 epochs show the first cause or the second, only a shuffled run of that length could say.
 #
 # ## How this differs from the poster
 #
 # | | Poster | `book` profile |
 # | --- | --- | --- |
 # | Sentiment | SST-2 | Sentence Polarity |
-# | Complexity | Its own corpus | OneStopEnglish: advanced or elementary |
-# | Other tasks | The rest of GLUE | WikiNEuRal entities, EWT parts of speech |
-# | Their training | Whole corpora, batches of 32 | 1,280 sentences once, batches of 16 |
-# | English gaze | 12 GECO readers | 2 MECO readers for RoBERTa, 3 for XLM-R |
+# | Complexity | Another corpus | OneStopEnglish: advanced or elementary |
+# | Other tasks | From GLUE | WikiNEuRal entities, EWT parts of speech |
+# | Their training | Batches of 32 | 1,280 sentences once, batches of 16 |
+# | English gaze | 12 GECO readers | 1 MECO reader for RoBERTa, 3 for XLM-R; centred |
 # | Italian gaze | MECO | MECO, the first 3 readers by number |
-# | Gaze training | 50 epochs | 10 epochs, on ten of the twelve texts |
+# | Gaze training | 50 epochs | 10 epochs, or 5 if centred, on ten of the twelve texts |
 #
-# The learning rate, 5 × 10⁻⁵, is the same. Each run has one seed. The `paper` profile uses whole corpora,
+# The learning rate, 5 × 10⁻⁵, is the same. Each run has one seed, and each kind of control one reader. The `paper` profile uses whole corpora,
 # 50 epochs and more readers. [Sources](../book/sources.md) credits the corpora; two are for non-commercial
 # use only.
 #
 # ## Take-aways
 #
-# @@TAKE
+# - Fine-tuning leaves the lower layers alone, and takes dimensions from the upper ones.
+# - A collapse is no sign of learning. A failed run, or shuffled targets far from 0, will also give
+#   one.
+# - Gaze that is really learned compresses the space more than shuffled gaze does.
 #
 # ## Exercises
 #
@@ -255,3 +285,31 @@ for noise in (0.05, 0.09, 0.12, 0.3):
 if (profile, epochs) == ("book", 2):
     kept = after["linear_id"] / before["linear_id"]
     assert kept.iloc[0] > 0.9 and kept.iloc[-1] < 0.7
+    main = learned(["tasks"])
+    assert list(main.index[main["low"] <= main["baseline"]]) == ["complexity"]
+    by_run = last["word vectors"]
+    assert (
+        by_run.idxmin() == "complexity"
+        and round(main.loc["sentiment", "value"], 2) == 0.86
+    )
+    assert round(by_run["sentiment"] / by_run["pretrained"], 1) == 0.9
+    r2 = scores.query("score == 'R²'").groupby("task")["value"]
+    assert r2.min()["centred gaze"] > 0 > r2.max()["gaze"]
+    assert (
+        round(scores.query("task == 'shuffled centred gaze'")["value"].max(), 1) == 0.2
+    )
+    italian, in_english = ends.loc["Italian", "linear_id"], ends.loc["English"]
+    assert italian[["gaze", "shuffled gaze"]].between(205, 220).all()
+    assert italian["centred gaze"] < 0.6 * italian["pretrained"]
+    left = in_english / in_english.loc["pretrained"]
+    assert (
+        left.loc["centred gaze", "linear_id"]
+        < 0.6
+        < 0.95
+        < left.loc["shuffled centred gaze", "linear_id"]
+    )
+    assert (
+        left.loc["centred gaze", "isoscore"]
+        < left.loc["shuffled centred gaze", "isoscore"]
+        < 0.5
+    )

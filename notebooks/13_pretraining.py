@@ -194,7 +194,7 @@ table(
 # **The head start.** A plain BERT spends its first thousands of steps learning token frequencies and where to
 # look, and ours would never get further. So its output bias starts at the token frequencies, and its attention
 # heads start by looking at the next and the previous token. We chose this by held-out loss in random order,
-# before training any curriculum. It also sets the geometry at step 0.
+# before training any curriculum. It also shapes the geometry: half of the dimensions start out holding only position, so Linear-ID stays near half of the width.
 #
 # The `paper` profile trains a plain BERT-medium on a corpus that you name. See
 # [larger runs](../book/scale.md#your-own-corpus).

@@ -19,7 +19,7 @@
 # The rules are ours, and most were written with the results in view, so they summarise the chapters and
 # are no fresh test. "Here" means small models: [read the limits](../book/limits.md) before you quote one.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "remove-cell"]
 profile = "book"
 corpus = None  # as in the chapter on pre-training
 scores = None
@@ -74,11 +74,11 @@ figure(
 def show(part):
     lines = ["| Published | Measured | Verdict |", "| --- | --- | --- |"]
     for row in board[board["part"] == part].itertuples():
-        models = f" ({row.models})" if row.models else ""
+        models = f"On {row.models}. " if row.models else ""
         count = f"<br>{row.passed} of {row.cases} cases" if row.cases else ""
         lines.append(
             f"| [{row.published}]({row.chapter}.ipynb)<br>*{row.source}* "
-            f"| {row.measured}.<br><small>{models.strip()} Rule: {row.rule}</small> "
+            f"| {row.measured}.<br><small>{models}{row.rule}</small> "
             f"| **{row.verdict}**{count} |"
         )
     say("\n".join(lines))

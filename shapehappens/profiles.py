@@ -135,7 +135,7 @@ class Poster:
     gaze: Schedule = Schedule(10, 8, 5e-5)
     centred_gaze: Schedule = Schedule(5, 8, 5e-5)
     readers: int = 3
-    english_readers: int = 2
+    english_readers: int = 1
     shuffled: int = 1
     bert: Architecture = Architecture(3, 128, vocabulary=4000, dropout=0.0, head_start=True)
     pretraining: Schedule = Schedule(3, 16, 1e-3)

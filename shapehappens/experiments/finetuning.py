@@ -68,7 +68,7 @@ def _runs(poster: Poster) -> dict[str, list[Run]]:
         "Italian": [
             Run(both, "it", "nothing"),
             *gaze(both, "it", "gaze", *counts),
-            *gaze(both, "it", "centred gaze", *counts),
+            *gaze(both, "it", "centred gaze", poster.readers, 0),
         ],
     }
 
