@@ -13,7 +13,7 @@
 # a linear map to bring it back out.
 #
 # You will see that the map draws whichever shape you ask for, and meet the two numbers that this book
-# uses to judge it. The page needs no model, and runs in about 10 seconds.
+# uses to judge it. The page needs no model, and runs in about 20 seconds.
 
 # %% tags=["parameters"]
 profile = "book"

@@ -188,7 +188,7 @@ def _analyse(model: Model, task: str, site: str, settings: Edits) -> Tables:
                     settings.dimensions[0],
                     settings.sizes[-1],
                 ):
-                    clouds.append(_cloud(last.points(run), about["kind"]))
+                    clouds.append(_cloud(last.points(run), str(about["kind"])))
     return {
         **tables,
         "conditions": pd.DataFrame(rows),

@@ -23,7 +23,7 @@ def cone(e: Evidence) -> Finding:
 
 @CLAIMS.add("Introduction", "10_fullness", "They lie on a manifold of far fewer dimensions")
 def manifold(e: Evidence) -> Finding:
-    """There is no rule: a linear measure can only bound a curved manifold's dimension from above."""
+    """No rule: a linear measure only bounds a curved manifold's dimension from above."""
     rows = _words(e)
     return Finding(f"Linear-ID {span(rows['linear_id'], 0)}", rows["model"], [])
 
