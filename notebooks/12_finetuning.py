@@ -147,6 +147,8 @@ table(
 )
 
 # %% [markdown]
+# The poster's starting value of 308 is close to that of our sentence vectors.
+#
 # As on the poster, the lower layers hardly change, and the last ones lose dimensions. How many they
 # lose does not match. The poster's sentiment model ends at 4, and ours keeps nine tenths of its
 # dimensions while getting 86% right: a task can be learned long before the space collapses. And the
@@ -191,7 +193,7 @@ figure(
         stacked=True,
     ),
     "The counterpart of the poster's Fig. 4, with a line for each reader, on treebank words.",
-    "In both languages the fine-tuned curves fall below the pretrained one in the upper layers, shuffled or not.",
+    "In both languages the fine-tuned curves fall below the pretrained one in the upper layers. Only the centred shuffled run stays close to it.",
 )
 final = gaze[gaze["layer"] == gaze["layer"].max()].groupby(
     ["study", "trained"], sort=False

@@ -140,11 +140,13 @@ figure(
         height=220,
     ),
     "The loss on masked tokens. The dashed line is that of guessing from token frequencies alone.",
-    "Six curves fall from the dashed line, close to one another.",
+    "Six curves fall from the dashed line, and end close to one another.",
 )
 
 # %% [markdown]
-# @@LOSS
+# Every run ends more than a nat below the frequency baseline, so each has learned to use context.
+# They are still early in training, with the loss falling. A sorted run's loss also swings within
+# each epoch, as the model fits whichever sentences it saw last.
 
 # %% tags=["hide-input"]
 figure(
@@ -154,7 +156,7 @@ figure(
         )
     ),
     "The last layer over checkpoints, as in the top row of the poster's Fig. 2.",
-    "Two panels of six curves over three epochs.",
+    "Two panels of six curves over three epochs. All rise early, and then stay close together.",
 )
 final = log[log["epoch"] == log["epoch"].max()]
 figure(
@@ -180,7 +182,13 @@ table(
 )
 
 # %% [markdown]
-# @@RESULT
+# **The poster's gap does not appear at this scale.** There, sorting costs half of the IsoScore or
+# more. Here all six runs end within a tenth of one another on both measures, and the two seeds
+# account for a good part of that.
+#
+# There is a trace of the jumps. Sorted from short to long, IsoScore dips just after each epoch
+# begins, when the sentences turn short again. But the random runs wander by nearly as much between
+# checkpoints.
 #
 # ## How this differs from the poster
 #
@@ -201,7 +209,10 @@ table(
 #
 # ## Take-aways
 #
-# @@TAKE
+# - In a small BERT, the space fills up within the first epoch, in any order.
+# - Curricula leave small marks at the epochs' boundaries, and end where random orders do. The
+#   poster's runs are 500 times longer, and may well differ.
+# - A second seed tells you how large a difference has to be.
 #
 # ## Exercises
 #
@@ -253,3 +264,8 @@ say(
 # What the prose above claims.
 if (profile, corpus) == ("book", None):
     assert (live.groupby("order")["loss"].last() < live["loss"].max() - 1).all()
+    assert ends["loss"].max() < facts["unigram_loss"] - 1
+    reached = ends[["isoscore", "linear_id"]]
+    assert (reached.min() > 0.9 * reached.max()).all()
+    by_length = top.query("order == 'length'").set_index("epoch")["isoscore"]
+    assert by_length[1.2] < by_length[1.0] and by_length[2.2] < by_length[2.0]

@@ -150,3 +150,14 @@ say(f"The circle stands alone in: {', '.join(alone['model']) or 'no model'}.")
 # What the prose above, the front page and the README claim.
 if (profile, corpus) == ("book", None):
     assert board["verdict"].value_counts().idxmax() == "holds"
+    headlines = {
+        "dates": "holds in part",
+        "score_names_the_shape": "holds in part",
+        "reshaping": "not supported here",
+        "fair_random": "holds",
+        "sphere": "holds in part",
+        "tags": "holds",
+        "gaze": "holds",
+        "curricula": "not supported here",
+    }
+    assert board["verdict"][list(headlines)].to_dict() == headlines

@@ -92,7 +92,7 @@ QUALITY_CORRELATION = {"Spearman": 0.513, "Pearson": 0.560}
 
 # The poster prints no tables, so these are read off its figures.
 POSTER_TUNED = {
-    "nothing": "308", "sentiment": "4 (SST-2)", "complexity": "249", "gaze": "145 to 230",
+    "nothing": "308", "sentiment": "4 (SST-2)", "complexity": "249", "centred gaze": "145 to 230",
 }  # fmt: skip
 POSTER_GAZE = pd.DataFrame(
     {"isoscore": [0.031, 0.001], "linear_id": [540, 80]}, ["nothing", "gaze"]
