@@ -210,7 +210,7 @@ table(
 # ## Take-aways
 #
 # - In a small BERT, the space fills up within the first epoch, in any order.
-# - Curricula leave small marks at the epochs' boundaries, and end where random orders do. The
+# - Curricula leave small marks at the epochs' boundaries, and end close to random orders. The
 #   poster's runs are 500 times longer, and may well differ.
 # - A second seed tells you how large a difference has to be.
 #

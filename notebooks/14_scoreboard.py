@@ -158,6 +158,6 @@ if (profile, corpus) == ("book", None):
         "sphere": "holds in part",
         "tags": "holds",
         "gaze": "holds",
-        "curricula": "not supported here",
+        "curricula": "holds in part",
     }
     assert board["verdict"][list(headlines)].to_dict() == headlines
