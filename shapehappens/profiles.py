@@ -104,7 +104,9 @@ class Poster:
     probe
         Treebank sentences on which each model's layers are measured.
     tasks, task_sentences
-        The schedule of the four English tasks, and the most sentences that each trains on.
+        The schedule of the English tasks, and the most sentences that each trains on.
+    complexity
+        The schedule of that task, which is the hardest. It trains on its whole corpus.
     held_out
         The most sentences on which a fine-tuned model is scored.
     gaze, centred_gaze
@@ -112,8 +114,10 @@ class Poster:
     readers, english_readers
         MECO readers per language for the multilingual model, and for the English one, taken in
         the order of their numbers.
+    uncentred
+        How many of the Italian readers are also trained as on the poster.
     shuffled
-        How many of the multilingual model's readers are also trained on shuffled targets.
+        How many readers of each kind of run are also trained on shuffled targets.
     bert, pretraining
         What is trained from scratch, and how.
     pretraining_held_out, measures_per_epoch
@@ -131,14 +135,16 @@ class Poster:
     probe: int = 400
     tasks: Schedule = Schedule(1, 16, 5e-5)
     task_sentences: int | None = 1280
+    complexity: Schedule = Schedule(2, 16, 5e-5)
     held_out: int | None = 400
-    gaze: Schedule = Schedule(10, 8, 5e-5)
+    gaze: Schedule = Schedule(50, 8, 5e-5)
     centred_gaze: Schedule = Schedule(5, 8, 5e-5)
     readers: int = 3
-    english_readers: int = 1
+    english_readers: int = 3
+    uncentred: int = 1
     shuffled: int = 1
     bert: Architecture = Architecture(3, 128, vocabulary=4000, dropout=0.0, head_start=True)
-    pretraining: Schedule = Schedule(3, 16, 1e-3)
+    pretraining: Schedule = Schedule(5, 16, 1e-3)
     pretraining_held_out: int = 1000
     measures_per_epoch: int = 5
     needs_corpus: bool = False
@@ -251,6 +257,7 @@ PROFILES = {
             probe=24,
             tasks=Schedule(1, 8, 5e-5),
             task_sentences=24,
+            complexity=Schedule(1, 16, 5e-5),
             held_out=24,
             gaze=Schedule(1, 16, 5e-5),
             centred_gaze=Schedule(1, 16, 5e-5),
@@ -301,11 +308,12 @@ PROFILES = {
             probe=2000,
             tasks=Schedule(3, 32, 5e-5),
             task_sentences=None,
+            complexity=Schedule(3, 32, 5e-5),
             held_out=None,
-            gaze=Schedule(50, 8, 5e-5),
             centred_gaze=Schedule(50, 8, 5e-5),
             readers=9,
             english_readers=12,
+            uncentred=9,
             shuffled=9,
             bert=Architecture(layers=8, width=512, vocabulary=30_000),
             pretraining=Schedule(3, 128, 1e-4),

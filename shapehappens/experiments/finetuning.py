@@ -67,16 +67,21 @@ def _runs(poster: Poster) -> dict[str, list[Run]]:
         "English": [Run(both, "en", "nothing"), *gaze(both, "en", "centred gaze", *counts)],
         "Italian": [
             Run(both, "it", "nothing"),
-            *gaze(both, "it", "gaze", *counts),
-            *gaze(both, "it", "centred gaze", poster.readers, 0),
+            *gaze(both, "it", "centred gaze", *counts),
+            *gaze(both, "it", "gaze", poster.uncentred, poster.shuffled),
         ],
     }
 
 
 def _schedule(poster: Poster, run: Run) -> Schedule:
     if run.task in TASKS:
-        return poster.tasks
+        return poster.complexity if run.task == "complexity" else poster.tasks
     return poster.centred_gaze if "centred" in run.task else poster.gaze
+
+
+def _most_sentences(poster: Poster, run: Run) -> tuple[int | None, int | None]:
+    """Return the limits on training and held-out sentences. A sample would break up pairs."""
+    return (None, None) if run.task == "complexity" else (poster.task_sentences, poster.held_out)
 
 
 def units(profile: Profile) -> Iterator[Unit]:
@@ -89,7 +94,7 @@ def units(profile: Profile) -> Iterator[Unit]:
                 training |= {
                     "corpus": corpus_key(poster, TASKS[run.task][1]),
                     "schedule": asdict(_schedule(poster, run)),
-                    "sentences": [poster.task_sentences, poster.held_out],
+                    "sentences": list(_most_sentences(poster, run)),
                 }
             elif run.task != "nothing":
                 training |= {
@@ -129,7 +134,8 @@ def _analyse(poster: Poster, run: Run, checkpoint: Path) -> Tables:
 def _split(poster: Poster, run: Run) -> labelled.Split:
     if run.task in TASKS:
         seen, held_out = TASKS[run.task][0](source_of(poster))
-        return at_most(seen, poster.task_sentences), at_most(held_out, poster.held_out)
+        most_seen, most_held = _most_sentences(poster, run)
+        return at_most(seen, most_seen), at_most(held_out, most_held)
     seen, held_out = labelled.gaze(run.reader, source_of(poster))
     if "centred" in run.task:
         seen, held_out = labelled.centred(seen, held_out)

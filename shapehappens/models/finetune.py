@@ -72,6 +72,7 @@ def finetune(
 
     The tables are those of `data.corpora.labelled`. A word is read at its first token. Targets
     that are names are classes, under cross-entropy; lists of numbers are under squared error.
+    The two sentences of a ``pair`` share a batch, where what they have in common cancels.
     """
     if encoder.config.model_type not in BERT_LIKE:
         raise ValueError(
@@ -93,7 +94,8 @@ def finetune(
         codes = torch.from_numpy(np.searchsorted(classes, wanted))
         return torch.nn.functional.cross_entropy(outputs, codes.to(outputs.device))
 
-    train(network, loss_of, len(seen), schedule, checkpoint, shuffle=True)
+    pairs = seen["pair"].to_numpy() if "pair" in seen else None
+    train(network, loss_of, len(seen), schedule, checkpoint, shuffle=True, groups=pairs)
     network.write_back()
     batches = np.array_split(np.arange(len(held_out)), schedule.steps_per_epoch(len(held_out)))
     with evaluating(network):

@@ -55,6 +55,7 @@ def complexity(source: Source = published) -> Split:
     pairs = pairs.drop_duplicates("advanced").drop_duplicates("elementary")
     table = pairs.stack().rename_axis(["pair", "level"]).reset_index(name="text")
     table = table.drop_duplicates("text", keep=False)
+    table = table[table["pair"].duplicated(keep=False)]
     return _halves(table.assign(targets=[[level] for level in table["level"]]), table["pair"])
 
 
