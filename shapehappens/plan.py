@@ -1,7 +1,7 @@
 """What a run will compute and download, worked out before any of it starts."""
 
+import ast
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +15,11 @@ from .workers import Job
 
 def experiments_of(chapter: Path) -> list[str]:
     """Name the experiments whose tables a chapter asks `results` for."""
-    asked = re.findall(r'\bresults\(\s*"(\w+)"', chapter.read_text(encoding="utf-8"))
+    asked = set()
+    for node in ast.walk(ast.parse(chapter.read_bytes(), chapter)):
+        match node:
+            case ast.Call(ast.Name("results"), [ast.Constant(name), *_]):
+                asked.add(name)
     return [name for name in EXPERIMENTS if name in asked]
 
 

@@ -47,7 +47,8 @@ def _on_cluster(jobs: Sequence[Job], scheduler: str) -> Iterator[tuple[Unit, Bas
             for rank, (store, unit) in enumerate(jobs)
         }
         if waiting:
-            print(f"Sent {len(waiting)} units to {scheduler}", file=sys.stderr)
+            idle = "" if client.nthreads() else ". It has no worker yet, so they wait for one."
+            print(f"Sent {len(waiting)} units to {scheduler}{idle}", file=sys.stderr)
         for future in as_completed(waiting, loop=client.loop):
             store, unit = waiting[future]
             try:

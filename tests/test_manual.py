@@ -19,7 +19,7 @@ NEED_THE_BOOK = {"running.md", "scale.md", "formats.md", "extending.md", "teachi
 # Slurm is played by two scripts that start its jobs here, and `make` only says what it would do.
 # Like the real one, sbatch reads the job before it answers: the file is deleted straight after.
 STAND_INS = {
-    "sbatch": 'job=$(<"$1")\nsetsid bash -c "$job" >>slurm.out 2>&1 &\necho "Submitted batch job $!"',
+    "sbatch": 'job=$(<"$1")\nsetsid bash -c "$job" >>slurm.out 2>&1 &\necho "Submitted $!"',
     "scancel": 'kill -- "-$1" || true',
     "make": f'exec {shutil.which("make")} --dry-run --directory "{CHECKOUT}" "$@"',
 }

@@ -1,9 +1,9 @@
 """F3: noise in the manifold's subspace beside controls, then ablating it and snapping to it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,9 @@ from ..profiles import Edits, Model, Profile
 from ..store import Tables, Unit, significant
 from .activations import fingerprint, identity, loaded, noted, recorded, task_prompts
 from .measures import accuracy_table, nested_scores, row_folds
+
+if TYPE_CHECKING:
+    from ..models.intervene import Replay
 
 VERSION = 1
 SMDS, PAPERS, PUBLISHED = "SMDS subspace", "SMDS, α = 0.1", "random, as published"
@@ -108,9 +111,13 @@ def noise_conditions(
 
 
 def _conditions(
-    task: str, prompts: pd.DataFrame, fitted_on: np.ndarray, states: np.ndarray, settings: Edits,
+    task: str,
+    prompts: pd.DataFrame,
+    fitted_on: np.ndarray,
+    states: np.ndarray,
+    settings: Edits,
     full_grid: bool,
-) -> Iterator[Condition]:  # fmt: skip
+) -> Iterator[Condition]:
     n, middle = len(states), settings.sizes[len(settings.sizes) // 2]
     points = {m: ideal_points(task, prompts, m)[:n] for m in settings.dimensions}
     lowest, *higher = (edits.Subspace(fitted_on, each) for each in points.values())
@@ -169,30 +176,43 @@ def _analyse(model: Model, task: str, site: str, settings: Edits) -> Tables:
         tables = {"clean": _clean_row(prompts[n:], fit, clean, layout, last)}
         if not tables["clean"]["above_chance"].item():
             return tables
-        rows, outcomes, clouds = [], [], [_cloud(last.points(clean), "clean")]
-        for layer in layers:
-            fitted_on, states = fit[site][:, layer], clean[site][:, layer]
-            spread = edits.typical_length(centred(fitted_on))
-            for *named, edit in _conditions(task, prompts, fitted_on, states, settings, layer == 1):
-                run = replay.run(edit, layer)
-                about = {"layer": layer, **dict(zip(Condition._fields, named, strict=False))}
-                length = edits.typical_length(edit)
-                sizes = {
-                    "length": significant(length / spread),
-                    "of_state": significant(length / edits.typical_length(states)),
-                }
-                rows.append({**about, **sizes, "lp_score": last.score(run)})
-                outcomes.append(_by_draw(run, clean, settings.draws).assign(**about))
-                if (layer, about["m"], about["size"]) == (
-                    1,
-                    settings.dimensions[0],
-                    settings.sizes[-1],
-                ):
-                    clouds.append(_cloud(last.points(run), str(about["kind"])))
+        trials = (
+            (layer, condition)
+            for layer in layers
+            for condition in _conditions(
+                task, prompts, fit[site][:, layer], clean[site][:, layer], settings, layer == 1
+            )
+        )
+        return tables | _effects(replay, trials, fit[site], clean[site], last, settings)
+
+
+def _effects(
+    replay: "Replay",
+    trials: Iterable[tuple[int, Condition]],
+    fitted_on: np.ndarray,
+    states: np.ndarray,
+    last: _LastToken,
+    settings: Edits,
+) -> Tables:
+    """Make each edit at its layer, and measure its length, the answers and the shape at LP."""
+    pictured = (1, settings.dimensions[0], settings.sizes[-1])
+    rows, outcomes, clouds = [], [], [_cloud(last.points(replay.clean), "clean")]
+    for layer, (kind, m, size, sigma, edit) in trials:
+        run, length = replay.run(edit, layer), edits.typical_length(edit)
+        about = {"layer": layer, "kind": kind, "m": m, "size": size}
+        measured = {
+            "sigma": sigma,
+            "length": significant(length / edits.typical_length(centred(fitted_on[:, layer]))),
+            "of_state": significant(length / edits.typical_length(states[:, layer])),
+            "lp_score": last.score(run),
+        }
+        rows.append(about | measured)
+        outcomes.append(_by_draw(run, replay.clean, settings.draws).assign(**about))
+        if (layer, m, size) == pictured:
+            clouds.append(_cloud(last.points(run), kind))
     return {
-        **tables,
         "conditions": pd.DataFrame(rows),
-        "draws": pd.concat(outcomes).drop(columns="sigma"),
+        "draws": pd.concat(outcomes),
         "points": pd.concat(clouds),
     }
 

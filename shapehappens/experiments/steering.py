@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
-from itertools import product
-from typing import NamedTuple
+from itertools import product, starmap
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,9 @@ from ..store import Tables, Unit
 from .activations import fingerprint, identity, loaded, noted, recorded, task_prompts
 from .interventions import baseline, edited_layers
 from .measures import share_with_interval
+
+if TYPE_CHECKING:
+    from ..models.intervene import Replay
 
 VERSION = 1
 ROUTES: tuple[Route, ...] = ("least squares", "pseudo-inverse")
@@ -61,6 +64,13 @@ def units(profile: Profile) -> Iterator[Unit]:
         )
 
 
+class _Trial(NamedTuple):
+    """An edit of every test prompt, and its settings, among which is the ``layer``."""
+
+    settings: dict[str, Any]
+    edit: np.ndarray
+
+
 def _steer(model: Model, prompts: pd.DataFrame, settings: Edits) -> Tables:
     from ..models.intervene import Replay
 
@@ -72,67 +82,95 @@ def _steer(model: Model, prompts: pd.DataFrame, settings: Edits) -> Tables:
     end = (start + rng.integers(1, 12, len(prompts))) % 12
     turned = prompts.assign(answer=[MONTHS[(month + 1) % 12] for month in end])
     test, validation = slice(n, 2 * n), slice(2 * n, None)
+
+    def trial(turn: Turn, rows: slice) -> _Trial:
+        return _Trial(turn._asdict(), turn.edit(states, known, start[rows], end[rows]))
+
     network, tokenizer = loaded(model)
     with noted(network):
         replay = Replay(network, turned[validation], layers=layers, tokenizer=tokenizer)
-        tried = []
-        for choice in product(layers, ROUTES, settings.harmonics, settings.gains):
-            turn = Turn(*choice)
-            run = replay.run(
-                turn.edit(states, known, start[validation], end[validation]), turn.layer
-            )
-            tried.append({**turn._asdict(), **_outcome(run)})
-        grid = pd.DataFrame(tried)
+        turns = starmap(Turn, product(layers, ROUTES, settings.harmonics, settings.gains))
+        tried = (trial(turn, validation) for turn in turns)
+        grid = pd.DataFrame(each.settings | _outcome(_answers(replay, each)) for each in tried)
 
         replay = Replay(network, turned[test], layers=layers, tokenizer=tokenizer)
-        subsets = {
-            "best turn": grid,
-            "circle alone": grid.query("harmonics == 1"),
-            "through W⁺": grid.query("route == 'pseudo-inverse'"),
-        }
-        trials = {}
-        for name, subset in subsets.items():
-            turn = Turn(*subset.loc[subset["probability"].idxmax(), list(Turn._fields)])
-            trials[name] = (turn._asdict(), turn.edit(states, known, start[test], end[test]))
-        layer, best = trials["best turn"][0]["layer"], trials["best turn"][1]
-        clean = replay.clean["TE"][:, layer]
-        # A small fitting set may lack a month, and then its nearest stands in.
-        apart = np.abs((known - end[test, None] + 6) % 12 - 6) + rng.random((n, n))
-        trials |= {
-            "whole activation": ({"layer": layer}, states[apart.argmin(axis=1), layer] - clean),
-            "random edit": ({"layer": layer}, edits.as_long_as(rng.normal(size=best.shape), best)),
-            "no edit": ({"layer": layer}, np.zeros_like(best)),
-        }
-        rows, counts = [], []
-        for name, (about, edit) in trials.items():
-            run = replay.run(edit, about["layer"]) if edit.any() else replay.clean
-            assert run.answers is not None
-            pairs = pd.DataFrame(
-                {
-                    "intended": turned["answer"][test].to_numpy(),
-                    "produced": run.answers["predicted"],
-                }
-            )
-            off = (months_of(pairs["produced"]) - months_of(pairs["intended"]) + 6) % 12 - 6
-            facts = {
-                "within_one": np.mean(np.abs(off) <= 1),
-                "original": np.mean(pairs["produced"].to_numpy() == prompts["answer"][test]),
-                "length": edits.typical_length(edit),
-            }
-            rows.append({"edit": name, **about, **_outcome(run), **facts})
-            counts.append(pairs.value_counts(sort=False).reset_index().assign(edit=name))
-    assert replay.clean.answers is not None
-    right = replay.clean.answers["predicted"].to_numpy() == prompts["answer"][test].to_numpy()
-    unturned = Recording({}, replay.clean.answers.assign(correct=right))
+        trials = {name: trial(turn, test) for name, turn in _chosen_turns(grid).items()}
+        donors = states[_donors(known, end[test], rng)]
+        trials |= _controls(trials["best turn"], replay.clean["TE"], donors, rng)
+        answers = {name: _answers(replay, each) for name, each in trials.items()}
+
+    intended, original = (table["answer"][test].to_numpy() for table in (turned, prompts))
+    unedited = answers["no edit"]
+    unturned = Recording({}, unedited.assign(correct=unedited["predicted"] == original))
     return {
         "clean": baseline(prompts[test], unturned),
         "validation": grid,
-        "test": pd.DataFrame(rows),
-        "answers": pd.concat(counts),
+        **_test_tables(trials, answers, intended, original),
     }
 
 
-def _outcome(run: Recording) -> dict[str, float]:
+def _chosen_turns(grid: pd.DataFrame) -> dict[str, Turn]:
+    """Return the turn that did best on validation, overall and under each restriction."""
+    subsets = {
+        "best turn": grid,
+        "circle alone": grid.query("harmonics == 1"),
+        "through W⁺": grid.query("route == 'pseudo-inverse'"),
+    }
+    return {
+        name: Turn(*subset.loc[subset["probability"].idxmax(), list(Turn._fields)])
+        for name, subset in subsets.items()
+    }
+
+
+def _months_apart(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.asarray(np.abs((a - b + 6) % 12 - 6))
+
+
+def _donors(known: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draw a fitted prompt of each wanted month, or of the nearest if a small set lacks it."""
+    apart = _months_apart(known, wanted[:, None])
+    return np.asarray((apart + rng.random(apart.shape)).argmin(axis=1))
+
+
+def _controls(
+    best: _Trial, clean: np.ndarray, donors: np.ndarray, rng: np.random.Generator
+) -> dict[str, _Trial]:
+    """Return the ceiling and the floors, at the best turn's layer."""
+    layer = best.settings["layer"]
+    controls = {
+        "whole activation": donors[:, layer] - clean[:, layer],
+        "random edit": edits.as_long_as(rng.normal(size=best.edit.shape), best.edit),
+        "no edit": np.zeros_like(best.edit),
+    }
+    return {name: _Trial({"layer": layer}, edit) for name, edit in controls.items()}
+
+
+def _answers(replay: "Replay", trial: _Trial) -> pd.DataFrame:
+    run = replay.run(trial.edit, trial.settings["layer"]) if trial.edit.any() else replay.clean
     assert run.answers is not None
-    hits = share_with_interval(int(run.answers["correct"].sum()), len(run.answers))
-    return {**hits, "probability": run.answers["probability"].mean()}
+    return run.answers
+
+
+def _outcome(answers: pd.DataFrame) -> dict[str, float]:
+    hits = share_with_interval(int(answers["correct"].sum()), len(answers))
+    return {**hits, "probability": answers["probability"].mean()}
+
+
+def _test_tables(
+    trials: dict[str, _Trial],
+    answers: dict[str, pd.DataFrame],
+    intended: np.ndarray,
+    original: np.ndarray,
+) -> Tables:
+    rows, counts = [], []
+    for name, trial in trials.items():
+        pairs = pd.DataFrame({"intended": intended, "produced": answers[name]["predicted"]})
+        off = _months_apart(months_of(pairs["produced"]), months_of(pairs["intended"]))
+        facts = {
+            "within_one": np.mean(off <= 1),
+            "original": np.mean(pairs["produced"] == original),
+            "length": edits.typical_length(trial.edit),
+        }
+        rows.append({"edit": name, **trial.settings, **_outcome(answers[name]), **facts})
+        counts.append(pairs.value_counts(sort=False).reset_index().assign(edit=name))
+    return {"test": pd.DataFrame(rows), "answers": pd.concat(counts)}

@@ -4,8 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import torch
 
 from .tokens import Encoded
+
+
+def among_choices(prompt: Encoded, logits: torch.Tensor) -> np.ndarray:
+    """Return the probability of each of a prompt's choices, were there no other token."""
+    return logits[prompt.choices].softmax(0).numpy()
 
 
 def forced_choices(

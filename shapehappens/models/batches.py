@@ -14,6 +14,8 @@ def in_batches(
     work: Callable[[Sequence[Item]], Result], items: Sequence[Item], size: int
 ) -> Iterator[tuple[Sequence[Item], Result]]:
     """Yield each batch with what `work` makes of it. Batches that are done are not repeated."""
+    if size < 1:
+        raise ValueError(f"batch_size must be 1 or more, not {size}.")
     start = 0
     while batch := items[start : start + size]:
         try:

@@ -53,6 +53,15 @@ def tapping(model: Any, tap: Callable[[int, torch.Tensor], torch.Tensor | None])
         yield
 
 
+def check_finite(states: torch.Tensor) -> None:
+    """Refuse activations that have overflowed."""
+    if not states.isfinite().all():
+        raise FloatingPointError(
+            "The model gave NaN or infinite activations. Half precision overflows in some models: "
+            "load this one in float32 or bfloat16. If you made an edit, make it smaller."
+        )
+
+
 def batch_inputs(trees: Sequence[Tree], dtype: torch.dtype) -> dict[str, torch.Tensor]:
     """Pad on the right whatever the tokenizer prefers, so that no token changes position."""
     ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(t.ids) for t in trees], batch_first=True)

@@ -14,9 +14,9 @@ import pandas as pd
 import torch
 from transformers import Cache
 
-from .answers import forced_choices
+from .answers import among_choices, forced_choices
 from .batches import in_batches
-from .forward import evaluating, tapping
+from .forward import check_finite, evaluating, tapping
 from .load import check_length, find_blocks, is_causal, resolve_model
 from .packing import TREE_ARCHITECTURES
 from .recording import Recording
@@ -92,8 +92,6 @@ class Replay:
         batch_size: int = 32,
     ) -> None:
         self._table, self._site = as_prompts(prompts), site
-        if batch_size < 1:
-            raise ValueError(f"batch_size must be 1 or more, not {batch_size}.")
         model, tokenizer = resolve_model(model, tokenizer, device)
         depth = len(find_blocks(model))
         self._layers = list(range(depth + 1) if layers is None else layers)
@@ -145,16 +143,12 @@ class Replay:
         parts, probabilities = [], {}
         for rows, batch in self._batches:
             states, logits = run(rows, batch)
+            check_finite(states)
             parts.append(states)
             for row, scores in zip(rows, () if logits is None else logits, strict=False):
-                probabilities[row] = scores[self._encoded[row].choices].softmax(0).numpy()
+                probabilities[row] = among_choices(self._encoded[row], scores)
         order = np.argsort([row for rows, _ in self._batches for row in rows])
         read = torch.cat(parts).numpy()[order]
-        if not np.isfinite(read).all():
-            raise FloatingPointError(
-                "The model gave NaN or infinite activations. Make the edit smaller, or load the "
-                "model in float32 or bfloat16."
-            )
         answers = (
             forced_choices(self._table, self._encoded, probabilities) if self._answers else None
         )
@@ -199,7 +193,7 @@ class _Batch:
             for layer, block in enumerate(find_blocks(self._model), 1):
                 if self._resumes and layer in layers:
                     hooks.enter_context(block.register_forward_hook(keeper(layer)))
-            self.clean = self._run(None, None)
+            self.clean = self._run({})
 
     def run_edited(self, layer: int, new: torch.Tensor) -> _Outcome:
         with ExitStack() as patches:
@@ -208,17 +202,18 @@ class _Batch:
                     patches.enter_context(
                         patch.object(block, "forward", lambda *_, **__: self._outputs[layer])
                     )
-            states, logits = self._run(layer, new)
+            states, logits = self._run({layer: new})
         states[:, :, :layer] = self.clean[0][:, :, :layer]
         return states, logits
 
-    def _run(self, edited: int | None, new: torch.Tensor | None) -> _Outcome:
+    def _run(self, new_states: dict[int, torch.Tensor]) -> _Outcome:
+        """Run the model, with the site's states replaced at the given layers."""
         (site, last), layers = self._read, []
 
         def tap(layer: int, states: torch.Tensor) -> torch.Tensor:
-            if layer == edited and new is not None:
+            if layer in new_states:
                 states = states.clone()
-                states[:, site] = new.to(states)
+                states[:, site] = new_states[layer].to(states)
             layers.append(states[:, self._read].float().cpu())
             return states
 
@@ -231,6 +226,5 @@ class _Batch:
             network = model if self._answers else model.base_model
             past = {} if self._cache is None else {_cache_name(network): deepcopy(self._cache)}
             output = network(input_ids=self._ids, use_cache=bool(past), **past)
-        return torch.stack(layers, dim=2), output.logits[
-            :, 0
-        ].float().cpu() if self._answers else None
+        logits = output.logits[:, 0].float().cpu() if self._answers else None
+        return torch.stack(layers, dim=2), logits

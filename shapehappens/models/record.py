@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 from tqdm.auto import tqdm
 
-from .answers import forced_choices
+from .answers import among_choices, forced_choices
 from .batches import in_batches
-from .forward import evaluating, run_batch
+from .forward import check_finite, evaluating, run_batch
 from .generate import continue_batch, first_choice
 from .load import check_length, is_causal, resolve_model
 from .packing import pack
@@ -66,8 +65,6 @@ def record(
         input to the first block and layer k the output of block k, before any final norm.
     """
     table = as_prompts(prompts)
-    if batch_size < 1:
-        raise ValueError(f"batch_size must be 1 or more, not {batch_size}.")
     model, tokenizer = resolve_model(model, tokenizer, device)
 
     # In an encoder an appended answer would leak into every other site.
@@ -106,18 +103,14 @@ def _read(
         run = partial(run_batch, model, encoded=encoded, sites=sites)
         for trees, (read, logits) in in_batches(run, pack(model, encoded), batch_size):
             rows = [row for tree in trees for row in tree.paths]
-            if not torch.isfinite(read).all():
-                raise FloatingPointError(
-                    f"The model gave NaN or infinite activations in {model.dtype}. Half precision "
-                    "overflows in some models: load this one in float32 or bfloat16."
-                )
+            check_finite(read)
             for index, site in enumerate(sites):
                 if site not in states:
                     states[site] = np.empty((len(encoded), *read.shape[2:]), dtype=np.float32)
                 states[site][rows] = read[:, index].numpy()
             if logits is not None:
                 for row, scores in zip(rows, logits, strict=True):
-                    probabilities[row] = scores[encoded[row].choices].softmax(0).numpy()
+                    probabilities[row] = among_choices(encoded[row], scores)
             bar.update(len(rows))
     return states, probabilities
 
