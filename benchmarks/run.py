@@ -1,6 +1,7 @@
 """Time the package beside its peers, and write the table into book/speed.md.
 
-Run `make bench` on an otherwise idle machine. Given names of groups below, it runs only those.
+Run `make bench` on an otherwise idle machine. Given names of groups below, it prints only those
+rows, and leaves the page alone.
 """
 
 import json
@@ -31,27 +32,27 @@ def measure(name, threads=CORES, python=sys.executable, **options):
     return outcome
 
 
-def at_its_best(name, trial=None, **options):
-    """Time a peer on one thread and on all. A slow one settles that on a smaller `trial`."""
-    runs = {k: measure(name, k, **{**options, **(trial or {})}) for k in sorted({1, CORES})}
-    best = min(runs, key=lambda threads: runs[threads].seconds)
-    return measure(name, best, **options) if trial else runs[best]
+def at_its_best(name, **options):
+    """Time a peer on one thread and on all, and return the faster run."""
+    runs = (measure(name, threads, **options) for threads in sorted({1, CORES}))
+    return min(runs, key=lambda run: run.seconds)
 
 
 def compared(work, ours, peer, target, scale=1, rtol=1e-6):
     np.testing.assert_allclose(ours.result, peer.result, rtol=rtol, err_msg="Not the same work")
     ratio = scale * peer.seconds / ours.seconds
     times = f"{ours.seconds:.2f} s against {scale * peer.seconds:,.2f} s"
-    return work, f"{target}× faster", f"{ratio:,.1f}×: {times}", ratio >= target
+    wanted = "Faster" if target == 1 else f"{target}× faster"
+    return work, wanted, f"{ratio:,.1f}×: {times}", ratio >= target
 
 
 def under(work, target, value, unit, digits=0):
     return work, f"Under {target:,} {unit}", f"{value:,.{digits}f} {unit}", value < target
 
 
-def _sweeps(d, target, trial=None):
+def _sweeps(d, target):
     ours = measure("sweep", n=500, layers=LAYERS, d=d, repeats=5)
-    peer = at_its_best("peer_sweep", trial, python=PEER, n=500, layers=1, d=d)
+    peer = at_its_best("peer_sweep", python=PEER, n=500, layers=1, d=d)
     return compared(f"`sweep`, n = 500, d = {d}, against `smds`", ours, peer, target, LAYERS)
 
 
@@ -60,7 +61,7 @@ def narrow():
 
 
 def wide():
-    yield _sweeps(3072, 700, trial={"d": 1024})
+    yield _sweeps(3072, 700)
 
 
 def grams():
@@ -72,7 +73,7 @@ def grams():
 
 def fitting():
     ours = measure("fit", n=5000, d=768, repeats=5)
-    peer = at_its_best("peer_fit", {"n": 1500}, python=PEER, n=5000, d=768)
+    peer = at_its_best("peer_fit", python=PEER, n=5000, d=768)
     yield compared("One fit, n = 5,000, d = 768, against `smds`", ours, peer, 100)
     yield under(f"Its memory (`smds`: {peer.megabytes:,.0f} MB)", 400, ours.megabytes, "MB")
 
@@ -110,6 +111,7 @@ if __name__ == "__main__":
         for *cells, is_met in group():
             lines.append(f"| {' | '.join(cells)} | {'yes' if is_met else '**no**'} |")
             print(lines[-1], flush=True)
-    page = HERE.parent / "book/speed.md"
-    text = re.sub(r"(?m)^\| Work .*\n(\|.*\n)+", "\n".join(lines) + "\n", page.read_text("utf-8"))
-    page.write_text(text, "utf-8")
+    if len(sys.argv) == 1:
+        page, table = HERE.parent / "book/speed.md", "\n".join(lines) + "\n"
+        text = re.sub(r"(?m)^\| Work .*\n(\|.*\n)+", table, page.read_text("utf-8"))
+        page.write_text(text, "utf-8")

@@ -104,9 +104,7 @@ class Poster:
     probe
         Treebank sentences on which each model's layers are measured.
     tasks, task_sentences
-        The schedule of the English tasks, and the most sentences that each trains on.
-    complexity
-        The schedule of that task, which is the hardest. It trains on its whole corpus.
+        The schedule of the four English tasks, and the most sentences, or pairs, that each sees.
     held_out
         The most sentences on which a fine-tuned model is scored.
     gaze, centred_gaze
@@ -135,7 +133,6 @@ class Poster:
     probe: int = 400
     tasks: Schedule = Schedule(1, 16, 5e-5)
     task_sentences: int | None = 1280
-    complexity: Schedule = Schedule(2, 16, 5e-5)
     held_out: int | None = 400
     gaze: Schedule = Schedule(50, 8, 5e-5)
     centred_gaze: Schedule = Schedule(5, 8, 5e-5)
@@ -257,7 +254,6 @@ PROFILES = {
             probe=24,
             tasks=Schedule(1, 8, 5e-5),
             task_sentences=24,
-            complexity=Schedule(1, 16, 5e-5),
             held_out=24,
             gaze=Schedule(1, 16, 5e-5),
             centred_gaze=Schedule(1, 16, 5e-5),
@@ -308,7 +304,6 @@ PROFILES = {
             probe=2000,
             tasks=Schedule(3, 32, 5e-5),
             task_sentences=None,
-            complexity=Schedule(3, 32, 5e-5),
             held_out=None,
             centred_gaze=Schedule(50, 8, 5e-5),
             readers=9,

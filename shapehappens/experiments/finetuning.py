@@ -75,13 +75,8 @@ def _runs(poster: Poster) -> dict[str, list[Run]]:
 
 def _schedule(poster: Poster, run: Run) -> Schedule:
     if run.task in TASKS:
-        return poster.complexity if run.task == "complexity" else poster.tasks
+        return poster.tasks
     return poster.centred_gaze if "centred" in run.task else poster.gaze
-
-
-def _most_sentences(poster: Poster, run: Run) -> tuple[int | None, int | None]:
-    """Return the limits on training and held-out sentences. A sample would break up pairs."""
-    return (None, None) if run.task == "complexity" else (poster.task_sentences, poster.held_out)
 
 
 def units(profile: Profile) -> Iterator[Unit]:
@@ -94,7 +89,7 @@ def units(profile: Profile) -> Iterator[Unit]:
                 training |= {
                     "corpus": corpus_key(poster, TASKS[run.task][1]),
                     "schedule": asdict(_schedule(poster, run)),
-                    "sentences": list(_most_sentences(poster, run)),
+                    "sentences": [poster.task_sentences, poster.held_out],
                 }
             elif run.task != "nothing":
                 training |= {
@@ -126,6 +121,8 @@ def _analyse(poster: Poster, run: Run, checkpoint: Path) -> Tables:
             truth, predicted = finetune(network, tokenizer, seen, held_out, schedule, checkpoint)
             steps = schedule.epochs * schedule.steps_per_epoch(len(seen))
             scores = pd.DataFrame(held_out_scores(truth, predicted, seen))
+            if "rival" in held_out:
+                scores["by_length"] = labelled.accuracy_by_length(held_out)
             tables["scores"] = scores.assign(sentences=len(seen), steps=steps)
         layers = layer_profile(network, probe, tokenizer=tokenizer, unit=["word", "sentence"])
     return {"layers": precise(layers), **tables}
@@ -134,8 +131,7 @@ def _analyse(poster: Poster, run: Run, checkpoint: Path) -> Tables:
 def _split(poster: Poster, run: Run) -> labelled.Split:
     if run.task in TASKS:
         seen, held_out = TASKS[run.task][0](source_of(poster))
-        most_seen, most_held = _most_sentences(poster, run)
-        return at_most(seen, most_seen), at_most(held_out, most_held)
+        return at_most(seen, poster.task_sentences), at_most(held_out, poster.held_out)
     seen, held_out = labelled.gaze(run.reader, source_of(poster))
     if "centred" in run.task:
         seen, held_out = labelled.centred(seen, held_out)

@@ -26,6 +26,12 @@ class _Examples:
             inside = tokens_of(tokens["offset_mapping"][row], spans)
             self.read[row] = inside.argmax(axis=1)[inside.any(axis=1)]
             self.targets[row] = self.targets[row][inside.any(axis=1)]
+        self.rivals = None
+        if "rival" in table:
+            self.rivals = _Examples(tokenizer, table[["targets"]].assign(text=table["rival"]))
+
+    def tokens(self) -> torch.Tensor:
+        return torch.cat([*self.ids, *(self.rivals.ids if self.rivals else ())])
 
 
 class _WithHead(torch.nn.Module):
@@ -46,6 +52,10 @@ class _WithHead(torch.nn.Module):
         self.dropout = torch.nn.Dropout(encoder.config.hidden_dropout_prob)
 
     def forward(self, examples: _Examples, rows: np.ndarray) -> Any:
+        outputs = self._outputs(examples, rows)
+        return outputs - self._outputs(examples.rivals, rows) if examples.rivals else outputs
+
+    def _outputs(self, examples: _Examples, rows: np.ndarray) -> Any:
         sentences = [examples.ids[row] for row in rows]
         starts = np.cumsum([0, *map(len, sentences[:-1])])
         read = np.concatenate([examples.read[r] + at for r, at in zip(rows, starts, strict=True)])
@@ -72,7 +82,7 @@ def finetune(
 
     The tables are those of `data.corpora.labelled`. A word is read at its first token. Targets
     that are names are classes, under cross-entropy; lists of numbers are under squared error.
-    The two sentences of a ``pair`` share a batch, where what they have in common cancels.
+    A sentence with a rival is judged by the difference between their outputs.
     """
     if encoder.config.model_type not in BERT_LIKE:
         raise ValueError(
@@ -82,7 +92,7 @@ def finetune(
     training, testing = _Examples(tokenizer, seen), _Examples(tokenizer, held_out)
     targets = np.concatenate(training.targets)
     classes = np.unique(targets) if targets.ndim == 1 else None
-    used = torch.cat([*training.ids, *testing.ids]).unique()
+    used = torch.cat([training.tokens(), testing.tokens()]).unique()
     with seeded(schedule.seed):
         network = _WithHead(encoder, used, targets.shape[1] if classes is None else len(classes))
 
@@ -94,8 +104,7 @@ def finetune(
         codes = torch.from_numpy(np.searchsorted(classes, wanted))
         return torch.nn.functional.cross_entropy(outputs, codes.to(outputs.device))
 
-    pairs = seen["pair"].to_numpy() if "pair" in seen else None
-    train(network, loss_of, len(seen), schedule, checkpoint, shuffle=True, groups=pairs)
+    train(network, loss_of, len(seen), schedule, checkpoint, shuffle=True)
     network.write_back()
     batches = np.array_split(np.arange(len(held_out)), schedule.steps_per_epoch(len(held_out)))
     with evaluating(network):

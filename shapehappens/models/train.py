@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
@@ -39,7 +38,6 @@ def train(
     checkpoint: Path,
     *,
     shuffle: bool,
-    groups: np.ndarray | None = None,
     measure: Callable[[], Rows] = list,
     measure_at: Collection[int] = (),
 ) -> Rows:
@@ -53,8 +51,6 @@ def train(
         Where the run is saved every two minutes and at its end, and resumed from.
     shuffle
         Whether each epoch takes a new order. Otherwise all take the order given.
-    groups
-        A number for each sentence. Shuffling keeps sentences with the same number together.
     measure, measure_at
         What to measure, and after how many steps.
 
@@ -65,8 +61,8 @@ def train(
     weights = {name: p for name, p in network.named_parameters() if p.requires_grad}
     decayed = [p for p in weights.values() if p.ndim > 1]
     spared = [p for p in weights.values() if p.ndim <= 1]  # biases and norms, as is usual
-    kinds: list[dict[str, Any]] = [{"params": decayed}, {"params": spared, "weight_decay": 0.0}]
-    optimiser = torch.optim.AdamW(kinds, weight_decay=schedule.weight_decay, fused=True)
+    groups: list[dict[str, Any]] = [{"params": decayed}, {"params": spared, "weight_decay": 0.0}]
+    optimiser = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
     per_epoch = schedule.steps_per_epoch(sentences)
     steps = schedule.epochs * per_epoch
     done, log = _resume(checkpoint, weights, optimiser)
@@ -85,8 +81,6 @@ def train(
         epoch, batch = divmod(step, per_epoch)
         if shuffle and (batch == 0 or step == done):
             order = np.random.default_rng([schedule.seed, epoch]).permutation(sentences)
-            if groups is not None:
-                order = order[np.argsort(pd.factorize(groups[order])[0], kind="stable")]
         # A seed per step, so that a checkpoint needs no generator's state.
         with seeded(schedule.seed, step):
             loss = loss_of(order[batch * schedule.batch_size :][: schedule.batch_size])
@@ -94,8 +88,8 @@ def train(
             raise FloatingPointError(f"The loss is {loss.item()} at step {step}. Lower the rate.")
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
-        for kind in optimiser.param_groups:
-            kind["lr"] = schedule.rate(step, steps)
+        for group in optimiser.param_groups:
+            group["lr"] = schedule.rate(step, steps)
         optimiser.step()
         optimiser.zero_grad()
         bar.set_postfix(loss=f"{loss.item():.3f}", refresh=False)

@@ -1,6 +1,7 @@
 import hashlib
 
 import numpy as np
+import pandas as pd
 import pooch
 import pytest
 
@@ -128,7 +129,7 @@ def test_bad_scores_are_named(saved, message, tmp_path):
     ("split", "fewest"),
     [
         pytest.param(labelled.sentiment, 10_662, marks=needs("sentence_polarity")),
-        pytest.param(labelled.complexity, 2_100, marks=needs("onestopenglish")),
+        pytest.param(labelled.complexity, 1_050, marks=needs("onestopenglish")),
         pytest.param(labelled.entities, 22_000, marks=needs("wikineural/en")),
         pytest.param(lambda: labelled.gaze("it_3"), 90, marks=needs("meco/it/it_3.")),
     ],
@@ -136,7 +137,14 @@ def test_bad_scores_are_named(saved, message, tmp_path):
 def test_published_corpora_are_read_whole_and_split_cleanly(split, fewest):
     seen, held_out = split()
     assert len(seen) + len(held_out) >= fewest
-    assert not set(seen["text"]) & set(held_out["text"])
+    trained, tested = (set(t.filter(["text", "rival"]).stack()) for t in (seen, held_out))
+    assert not trained & tested
+
+
+def test_either_sentence_of_a_pair_comes_first_as_often():
+    pairs = pd.concat(labelled.complexity(stand_in))
+    assert (pairs["targets"].str[0] == "harder").mean() == pytest.approx(0.5, abs=0.02)
+    assert labelled.accuracy_by_length(pairs) == 1  # the toy rewrites only drop adjectives
 
 
 @needs("ud_italian_isdt")

@@ -100,8 +100,10 @@ def test_a_killed_run_resumes_to_the_same_weights_and_log(wordpieces, tmp_path, 
     assert run("killed")[2] == 5
 
 
-@pytest.mark.parametrize("task", [labelled.parts_of_speech, labelled.sentiment])
-def test_fine_tuning_learns_a_rule_for_words_and_for_sentences(task, wordpieces, tmp_path):
+@pytest.mark.parametrize(
+    "task", [labelled.parts_of_speech, labelled.sentiment, labelled.complexity]
+)
+def test_fine_tuning_learns_a_rule_for_words_sentences_and_pairs(task, wordpieces, tmp_path):
     model, (seen, held_out) = encoder("bert", initializer_range=0.15), task(stand_in)
     before = deepcopy(model.get_input_embeddings().weight.data)
     truth, predicted = finetune(

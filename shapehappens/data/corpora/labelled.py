@@ -1,13 +1,14 @@
 """Corpora to fine-tune on, each split into sentences to train on and sentences to hold out.
 
 Every table has ``text`` and ``targets``. With ``spans`` there is a target for each word, and
-without it one for the sentence.
+without it one for the sentence. With ``rival`` the target compares the sentence with that one.
 """
 
 import io
 import re
 import zipfile
 from collections.abc import Sequence
+from itertools import cycle, permutations
 from typing import Any
 
 import numpy as np
@@ -49,14 +50,26 @@ def sentiment(source: Source = published) -> Split:
 
 
 def complexity(source: Source = published) -> Split:
-    """OneStopEnglish: is a sentence the advanced original or its elementary rewrite?"""
+    """OneStopEnglish: of an advanced sentence and its elementary rewrite, which is the harder?
+
+    The corpus gives levels only within a pair: one text's rewrite can be harder than another's
+    original.
+    """
     lines = source("onestopenglish/ADV-ELE.txt").decode().splitlines()
-    pairs = pd.DataFrame({"advanced": lines[0::3], "elementary": lines[1::3]})
-    pairs = pairs.drop_duplicates("advanced").drop_duplicates("elementary")
-    table = pairs.stack().rename_axis(["pair", "level"]).reset_index(name="text")
-    table = table.drop_duplicates("text", keep=False)
-    table = table[table["pair"].duplicated(keep=False)]
-    return _halves(table.assign(targets=[[level] for level in table["level"]]), table["pair"])
+    pairs = pd.DataFrame({"harder": lines[0::3], "easier": lines[1::3]})
+    pairs = pairs.drop_duplicates("harder").drop_duplicates("easier")
+    pairs = pairs[~pairs["easier"].isin(pairs["harder"])]
+    table = pd.DataFrame(
+        {"text": pair[side], "rival": pair[other], "targets": [side]}
+        for pair, (side, other) in zip(pairs.to_dict("records"), cycle(permutations(pairs.columns)))
+    )
+    return _halves(table, table["text"])
+
+
+def accuracy_by_length(pairs: pd.DataFrame) -> float:
+    """Score the rule that the sentence with more characters is the harder."""
+    is_longer = pairs["text"].str.len() > pairs["rival"].str.len()
+    return float(np.mean(is_longer == (pairs["targets"].str[0] == "harder")))
 
 
 def wikineural(language: str, part: str, source: Source = published) -> pd.DataFrame:
