@@ -28,6 +28,7 @@ sphinx:
     autodoc_typehints: none
     autodoc_member_order: bysource
     napoleon_use_ivar: true
+    strip_signature_backslash: true # or `components_` loses its underscore
     nitpick_ignore_regex: [["py:.*", ".*"]] # types in docstrings are prose
     myst_heading_anchors: 3
     nb_render_markdown_format: myst

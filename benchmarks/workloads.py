@@ -105,11 +105,11 @@ def peer_fit(n, d):
 
 
 def default_search(n, layers, d, search):
-    """The hardest case: default settings, and a different label on every row."""
+    """The hardest case: default settings, and a different label on nearly every row."""
     import shapehappens
 
     X, days = activations(n, layers, d)
-    labels, call = days + np.random.default_rng(0).random(n), getattr(shapehappens, search)
+    labels, call = days + np.random.default_rng(0).random(n).round(2), getattr(shapehappens, search)
     return lambda: getattr(call(X, labels), "best", None)
 
 

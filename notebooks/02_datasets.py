@@ -201,6 +201,8 @@ pairs = pd.DataFrame(
 )
 titles = ("the answer's day of the year", "another day in the prompt")
 colour = alt.Color("cue:N", title="cue asks for the")
+
+# %% tags=["hide-input"]
 figure(
     charts.panels(
         charts.scatter(pairs, colour, size=240, titles=titles, square=False),

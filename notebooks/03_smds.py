@@ -267,9 +267,8 @@ methods = {
 views = []
 for name, method in methods.items():
     points = method.transform(X[test])
-    points *= np.sign(points[0]) / np.abs(points).max(
-        axis=0
-    )  # one scale, and no arbitrary flips
+    # One scale, and no arbitrary flips.
+    points *= np.sign(points[0]) / np.abs(points).max(axis=0)
     month = prompts["group"].str[:3].to_numpy()[test]
     views.append(
         pd.DataFrame(points, columns=["x", "y"]).assign(
@@ -280,6 +279,8 @@ views = pd.concat(views)
 cloud = charts.scatter(
     views, cycle_colour("day", 365, "day of year"), size=250, marked="month"
 )
+
+# %% tags=["hide-input"]
 figure(
     charts.panels(cloud, views, "method", columns=2),
     f"Four linear views of the same test prompts, at layer {layer}. Each axis is scaled to its range.",

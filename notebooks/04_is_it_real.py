@@ -17,6 +17,9 @@
 #
 # The chapter runs in about a minute once the `date` prompts are recorded. Real activations are those of
 # SmolLM2-135M-Instruct, at TE unless stated, and the prose describes the `book` profile.
+#
+# As [before](02_datasets.ipynb), TE is the last token of the temporal expression, LP the last token of the
+# prompt, and A the answer.
 
 # %% tags=["parameters"]
 profile = "book"
@@ -78,6 +81,8 @@ table(
 # %%
 noise = rng.normal(size=(500, 768))
 on_noise = sh.sweep(noise, rng.integers(1, 366, 500), shapes=rivals, alpha=0.1)
+
+# %% tags=["hide-input"]
 figure(
     charts.bars(charts.with_spread(on_noise), "score", SCORE, width=380, step=24),
     "The paper's score on Gaussian noise, with one standard deviation over folds.",
@@ -233,6 +238,8 @@ collapse = pd.DataFrame(
         n_train * np.array([0.1, 0.25, 0.5, 0.75, 0.9, 1, 1.1, 1.25, 1.44])
     ).astype(int)
 )
+
+# %% tags=["hide-input"]
 figure(
     charts.curves(
         collapse,

@@ -16,6 +16,9 @@
 # You will learn which shapes recur, where in the prompt they are found, and which of them an
 # untrained network also shows. The live example takes about a minute; the rest comes from stored
 # tables, and the prose describes the `book` profile.
+#
+# As [before](02_datasets.ipynb), TE is the last token of the temporal expression, LP the last token of the
+# prompt, and A the answer.
 
 # %% tags=["parameters"]
 profile = "book"
@@ -52,6 +55,8 @@ compared = [*(model.label for model in settings.families), control]
 prompts = sh.make_task("periodic", n=n, seed=0)
 states = recorded(SMALL, prompts)["TE"]  # [prompts, layers + 1, dimensions]
 swept = sh.sweep(states, prompts["label"], alpha=0.1, cv=5)
+
+# %% tags=["hide-input"]
 figure(
     charts.curves(swept, "score", SCORE, width=480, height=230),
     f"The paper's score for periodic at TE, in {SMALL.label}.",

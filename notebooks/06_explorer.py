@@ -15,6 +15,9 @@
 #
 # Every point is a held-out prompt, projected onto the shape that the paper reports for its task.
 # Remember that such a map is *fitted*. Before you trust a ring, look at the untrained network.
+#
+# As [before](02_datasets.ipynb), TE is the last token of the temporal expression, LP the last token of the
+# prompt, and A the answer.
 
 # %% tags=["parameters"]
 profile = "book"
@@ -58,11 +61,11 @@ figure(
 
 
 # %% tags=["hide-input"]
-def show(source, tasks, site, models):
+def show(source, tasks, site, models, across="across families"):
     for task in tasks:
         figure(
             gallery(source, prompts, task, site, models),
-            f"{task} at {site}, projected onto {FEATURES[task].expected}.",
+            f"The {task} task at {site} {across}, fitted to the {FEATURES[task].expected} shape.",
             f"For each model, a projection of {task} at {site} above a bar for each shape's score.",
         )
 
@@ -92,14 +95,22 @@ show(
     scale.TASKS,
     "LP",
     [model.label for model in settings.sizes],
+    "across sizes",
 )
 
 # %% tags=["hide-input"]
 for pair in settings.tuning:
-    show(tables, scale.TASKS, "LP", [model.label for model in pair])
+    show(
+        tables,
+        scale.TASKS,
+        "LP",
+        [model.label for model in pair],
+        "before and after tuning",
+    )
 
 # %% [markdown]
-# [F1](05_shapes.ipynb) says what these pictures do and do not show.
+# Neither size nor instruction tuning changes the pictures: the seasons stay crisp, and the dates blurred.
+# [F1](05_shapes.ipynb) gives the numbers.
 #
 # ## Take-aways
 #

@@ -16,6 +16,9 @@
 # You will reproduce that picture, see a control explain it, and try a fairer test. Then we take up
 # two questions that the authors leave open. The live example takes half a minute, and the prose
 # describes the `book` profile.
+#
+# As [before](02_datasets.ipynb), TE is the last token of the temporal expression, LP the last token of the
+# prompt, and A the answer.
 
 # %% tags=["parameters"]
 profile = "book"

@@ -15,6 +15,9 @@
 #
 # You will turn a date along its circle, see why that random control cannot fail, and replace it with
 # fair ones. The live example takes half a minute, and the prose describes the `book` profile.
+#
+# As [before](02_datasets.ipynb), TE is the last token of the temporal expression, LP the last token of the
+# prompt, and A the answer.
 
 # %% tags=["parameters"]
 profile = "book"
@@ -86,26 +89,23 @@ calendar = edits.Subspace(X, place(months_of(prompts["group"])))
 # %%
 start = MONTHS.index(month)
 statement = f"Ian was born on the 9th of {month}"
-one = pd.DataFrame(
-    {"text": [f"{statement}. One month later, it was the 9th of"]}
-).assign(
-    TE_start=len(statement) - len(month),
-    TE_end=len(statement),
-    answer="May",
-    choices=[MONTHS],
-)
-replay = Replay(model, one, site="TE", tokenizer=tokenizer)
+one = {
+    "text": f"{statement}. One month later, it was the 9th of",
+    "TE_start": len(statement) - len(month),
+    "TE_end": len(statement),
+    "answer": MONTHS[(start + 1) % 12],
+    "choices": MONTHS,
+}
+replay = Replay(model, pd.DataFrame([one]), site="TE", tokenizer=tokenizer)
 
 
 def turned(by, layer=1, gain=2):
-    step = calendar.move(
-        place(start + by) - place(start), "least squares"
-    )  # [1, dimensions]
+    step = calendar.move(place(start + by) - place(start), "least squares")
     return replay.run(gain * step, layer).answers["predicted"].item()
 
 
 say(
-    f'"{one["text"][0]}" **{turned(0)}**. Turned by {turn} months, the model says '
+    f'"{one["text"]}" **{turned(0)}**. Turned by {turn} months, the model says '
     f"**{turned(turn)}**, where we aimed for {MONTHS[(start + turn + 1) % 12]}."
 )
 
@@ -171,8 +171,8 @@ unfair = pd.DataFrame(
     {
         "σ": ours["sigma"],
         "times longer": (ours["length"] / theirs["length"]).round().astype(int),
-        "accuracy, SMDS": ours["change"],
-        "accuracy, random": theirs["change"],
+        "change, SMDS": ours["change"],
+        "change, random": theirs["change"],
     }
 )
 table(

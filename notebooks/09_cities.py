@@ -61,6 +61,8 @@ swept = pd.concat(
         ),
     ]
 )
+
+# %% tags=["hide-input"]
 figure(
     charts.panels(charts.curves(swept, "score", SCORE), swept, "test"),
     f"Four geometries at CC in {SMALL.label}, with the default penalty.",

@@ -144,6 +144,8 @@ wide = rng.normal(size=(20_000, 768))
 by_n = pd.DataFrame(
     sh.Spectrum.of(wide[:n]).summary() for n in (30, 100, 500, 1500, 5000, 20_000)
 )
+
+# %% tags=["hide-input"]
 figure(
     charts.per_measure(
         lambda column, title: charts.curves(
@@ -175,6 +177,8 @@ rogue = pd.DataFrame(
         for stretch in (1, 3, 10, 30, 300)
     }
 ).T.rename_axis("stretch")
+
+# %% tags=["hide-input"]
 table(
     rogue[["isoscore", "linear_id"]].astype({"linear_id": int}),
     "A ball with 3 of its 768 dimensions stretched.",
@@ -194,6 +198,8 @@ table(
 texts = sh.make_task("notable", n=24)["text"]
 model, tokenizer = loaded(encoder)
 live = sh.layer_profile(model, texts, tokenizer=tokenizer, unit="word")
+
+# %% tags=["hide-input"]
 table(
     live.iloc[::3].set_index("layer"),
     f"{encoder.label} on a few of our prompts.",

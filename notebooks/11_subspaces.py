@@ -47,9 +47,8 @@ poster = get_profile(profile).poster
 # %%
 sentences = treebank("en", "dev", stand_in)
 model, tokenizer = loaded(poster.english)
-states, words = word_vectors(
-    model, tokenizer, sentences
-)  # [words, layers + 1, dimensions]
+# The states are [words, layers + 1, dimensions].
+states, words = word_vectors(model, tokenizer, sentences)
 print(sentences["text"][0])
 print(*sentences["tags"][0])
 
@@ -61,6 +60,8 @@ print(*sentences["tags"][0])
 kept = words["tag"].isin(["NOUN", "VERB", "ADJ", "DET", "PUNCT"]).to_numpy()
 X, tags = states[kept, states.shape[1] // 2], words["tag"][kept]
 compared = sh.compare_groups(X, tags, n=n).query("measure == 'isoscore'")
+
+# %% tags=["hide-input"]
 figure(
     charts.bars(compared, "value", "IsoScore", by="group", width=380, step=22),
     f"The middle layer of {poster.english.label} on the toy grammar, in samples of {n} words, with 95% intervals.",
@@ -71,6 +72,10 @@ figure(
 # Nouns lead. But our grammar has 21 nouns and 8 determiners, and that alone could rank them. Keep the suspicion in mind.
 #
 # ## Parts of speech
+#
+# The first five tags are content words: nouns, names (PROPN), verbs, adjectives and adverbs. Below the
+# numerals come the function words: pronouns, auxiliaries, prepositions (ADP), determiners, two kinds of
+# conjunction, and punctuation.
 
 # %% tags=["hide-input"]
 tables = results("subspaces", profile)

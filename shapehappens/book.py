@@ -20,6 +20,14 @@ from .workers import compute_missing
 
 __all__ = ["build_site", "dry_run", "find_chapters", "run_chapters"]
 
+# JupyterLab knows nothing of the site's tags, and would show every solution.
+_FOLDED = {
+    "hide-input": ["source_hidden"],
+    "remove-input": ["source_hidden"],
+    "solution": ["source_hidden", "outputs_hidden"],
+    "checks": ["source_hidden"],
+}
+
 
 def find_chapters(names: Sequence[str] = ()) -> list[Path]:
     """Return the sources of the named chapters, or of all. The number may be left off a name."""
@@ -136,6 +144,8 @@ def _execute(path: Path, notebook: Any, parameters: dict[str, Any]) -> Any:
         cell.metadata = from_dict(
             {key: cell.metadata[key] for key in ("tags", "mystnb") if cell.metadata.get(key)}
         )
+        for tag in _FOLDED.keys() & cell.metadata.get("tags", ()):
+            cell.metadata["jupyter"] = from_dict(dict.fromkeys(_FOLDED[tag], True))
         if cell.cell_type == "code":
             cell.outputs = _joined([out for out in cell.outputs if out.get("name") != "stderr"])
     return notebook

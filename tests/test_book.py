@@ -54,6 +54,13 @@ def test_the_notebook_was_executed_whole_and_in_order(source):
 
 
 @CHAPTERS
+def test_jupyterlab_folds_the_solutions_away(source):
+    for cell in nbformat.read(source.with_suffix(".ipynb"), 4).cells:
+        folded = cell.metadata.get("jupyter") == {"source_hidden": True, "outputs_hidden": True}
+        assert folded == ("solution" in cell.metadata.get("tags", ()))
+
+
+@CHAPTERS
 def test_the_chapter_is_in_the_table_of_contents(source, checkout):
     assert re.search(
         rf"notebooks/{source.stem}$", (checkout / "_toc.yml").read_text(), re.MULTILINE

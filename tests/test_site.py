@@ -108,6 +108,12 @@ def test_charts_keep_their_white_ground_in_either_theme(theme, visit):
     assert page.evaluate("document.documentElement.dataset.theme") == theme
     style = page.locator(".chart").first.evaluate("chart => ({...getComputedStyle(chart)})")
     assert (style["backgroundColor"], style["color"]) == ("rgb(255, 255, 255)", "rgb(34, 34, 34)")
+    ground = "caption => getComputedStyle(caption.parentElement).backgroundColor"
+    assert page.locator(".output-caption").first.evaluate(ground) == "rgba(0, 0, 0, 0)"
+
+
+def test_the_api_keeps_the_underscore_of_learned_attributes(visit):
+    assert "components_ (ndarray" in visit("book/api").locator("article").inner_text()
 
 
 def test_every_link_within_the_site_leads_somewhere():

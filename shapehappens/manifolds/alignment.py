@@ -4,14 +4,17 @@ Nothing is fitted here. Alignment asks whether the distances that the activation
 follow the shape's, and so it cannot bend twelve arbitrary vectors into a circle as SMDS can.
 """
 
+from collections.abc import Collection
 from itertools import permutations
 from math import factorial
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 FEWEST_POINTS = 4  # with fewer, removing each point's own offset leaves nothing
 MOST_ENUMERATED = 7
-_PAIRS_PER_BATCH = 1_000_000
+# A tile of pairs by orders stays in the processor's cache, and is wide enough for a fast product.
+_TILE_PAIRS, _TILE_ORDERS = 2048, 16
 
 
 class Alignment:
@@ -34,13 +37,17 @@ class Alignment:
     observed : ndarray of shape (layers, shapes)
     """
 
-    def __init__(self, layers: np.ndarray, shapes: np.ndarray, weights: np.ndarray) -> None:
+    def __init__(
+        self, layers: np.ndarray, shapes: Collection[np.ndarray], weights: np.ndarray
+    ) -> None:
         self._weights = weights = weights / weights.sum()
         self._pairs = np.triu_indices(len(weights), 1)
         self._pair_weights = weights[self._pairs[0]] * weights[self._pairs[1]]
         # Takes a matrix's weighted row sums to the a_i of its best additive fit.
         self._to_offsets = np.linalg.inv(np.diag(1 - 2 * weights) + weights)
-        self._shapes = np.stack([self._standardise(shape) for shape in shapes])
+        self._shapes = np.empty((len(shapes), len(weights), len(weights)))
+        for index, shape in enumerate(shapes):
+            self._shapes[index] = self._standardise(shape)
         self._layers = np.empty((len(layers), len(self._pair_weights)), dtype=np.float32)
         for index, layer in enumerate(layers):
             self._layers[index] = self._standardise(layer)[self._pairs] * self._pair_weights
@@ -62,14 +69,16 @@ class Alignment:
         n = len(self._weights)
         # The shapes lie side by side, so that one look-up fetches a pair's cell from all of them.
         flat = self._shapes.reshape(len(self._shapes), -1).T.astype(np.float32, order="C")
-        products = np.empty((len(self._layers), len(orders), len(self._shapes)))
-        step = max(1, _PAIRS_PER_BATCH // len(self._pair_weights))
-        for start in range(0, len(orders), step):
-            batch = orders[start : start + step].T.copy()
-            cells = (n * batch).take(self._pairs[0], axis=0)
-            cells += batch.take(self._pairs[1], axis=0)
-            sums = self._layers @ flat.take(cells, axis=0).reshape(len(cells), -1)
-            products[:, start : start + step] = sums.reshape(len(sums), -1, len(self._shapes))
+        products = np.zeros((len(self._layers), len(orders), len(self._shapes)))
+        step = _TILE_ORDERS * max(1, _TILE_PAIRS // len(self._pair_weights))
+        for some in gen_batches(len(orders), step):
+            columns = orders[some].T.copy()
+            rows = n * columns
+            for pairs in gen_batches(len(self._pair_weights), _TILE_PAIRS):
+                cells = rows.take(self._pairs[0][pairs], axis=0)
+                cells += columns.take(self._pairs[1][pairs], axis=0)
+                sums = self._layers[:, pairs] @ flat.take(cells, axis=0).reshape(len(cells), -1)
+                products[:, some] += sums.reshape(len(sums), -1, len(self._shapes))
         return np.asarray(products / self._lengths(orders)).swapaxes(0, 1)
 
     def _lengths(self, orders: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +36,7 @@ class _Test(NamedTuple):
 
     @property
     def best_p(self) -> float:
-        return np.nan if self.engine is None else float(np.nanmin(self.p))
+        return float(np.fmin.reduce(self.p, axis=None))
 
     @property
     def peak(self) -> tuple[int, int]:
@@ -111,21 +112,10 @@ def discover(
     states, codes = states[rows], np.unique(codes[rows], return_inverse=True)[1]
     ordered = np.array([shape.ordered for shape in named.values()])
 
-    distinct, grams = distinct_grams(states)
-    ideals = np.stack([-0.5 * squareform(each.take(distinct).distances()) ** 2 for each in layouts])
-    units = np.unique(codes[distinct], return_inverse=True)[1]
-    n_values = int(units.max()) + 1
-    structure = _test(
-        grams, ideals, np.ones(len(distinct)), np.ones_like(ordered), n_permutations, rng
+    structure, order, counts = _both_tests(
+        states, layouts, codes, ordered, groups is not None, n_permutations, rng
     )
-    means = group_means(ideals, units)
-    if groups is not None and ordered.any():
-        _check_groups_carry_labels(ideals[ordered], means[ordered], np.bincount(units))
-    order = structure  # with a value to each row and no cluster, the two questions are one
-    if n_values < len(units) or not ordered.all():
-        order = _test(
-            group_means(grams, units), means, np.bincount(units), ordered, n_permutations, rng
-        )
+    n_values, n_distinct = len(counts), int(counts.sum())
 
     names = list(named)
     ties: tuple[str, ...] = ()
@@ -150,16 +140,16 @@ def discover(
         order_alignment=order.alignment,
         p_order=order.p,
     )
-    undecided = ordered.any() or len(distinct) < FEWEST_VALUES
+    undecided = ordered.any() or n_distinct < FEWEST_VALUES
     return Discovery(
         best=best,
         layer=layer,
         ties=ties,
-        p_structure=1.0 if structure.engine is None else structure.best_p,
+        p_structure=float(np.nan_to_num(structure.best_p, nan=1.0)),
         p_order=order.best_p,
         n_values=n_values,
         too_few_values=bool(undecided and not is_ordered and n_values < FEWEST_VALUES),
-        n_rows=len(distinct),
+        n_rows=n_distinct,
         n_given=n_given,
         table=table,
         projection=_projection(points, labels).set_axis(rows).sort_index(),
@@ -178,6 +168,32 @@ def suitable_shapes(labels: Labels) -> list[Shape]:
     return [shape for shape in shapes_for(labels) if shape.name not in copies]
 
 
+def _both_tests(
+    states: np.ndarray,
+    layouts: Sequence[Layout],
+    codes: np.ndarray,
+    ordered: np.ndarray,
+    check_groups: bool,
+    n_permutations: int,
+    rng: np.random.Generator,
+) -> tuple[_Test, _Test, np.ndarray]:
+    """Return the tests of structure and of order, and the count of distinct rows in each group."""
+    distinct, grams = distinct_grams(states)
+    ideals = np.stack([-0.5 * squareform(each.take(distinct).distances()) ** 2 for each in layouts])
+    units = np.unique(codes[distinct], return_inverse=True)[1]
+    counts = np.bincount(units)
+    if check_groups and ordered.any():
+        _check_groups_carry_labels(ideals[ordered], units)
+    structure = _test(
+        grams, ideals, np.ones(len(units)), np.ones_like(ordered), n_permutations, rng
+    )
+    if len(counts) == len(units) and ordered.all():
+        return structure, structure, counts  # a value to each row: the two questions are one
+    structure = structure._replace(engine=None)  # it is large, and ties come from the order's
+    grams, ideals = group_means(grams, units), group_means(ideals, units)
+    return structure, _test(grams, ideals, counts, ordered, n_permutations, rng), counts
+
+
 def _test(
     grams: np.ndarray,
     ideals: np.ndarray,
@@ -189,13 +205,14 @@ def _test(
     alignment, p = np.full((2, len(grams), len(ideals)), np.nan)
     if len(weights) < FEWEST_POINTS or not tested.any():
         return _Test(alignment, p)
-    engine = Alignment(grams, ideals[tested], weights)
+    engine = Alignment(grams, list(compress(ideals, tested)), weights)  # views, not a copy
     alignment[:, tested], p[:, tested] = engine.observed, engine.p_values(n_permutations, rng)
     return _Test(alignment, p, engine)
 
 
-def _check_groups_carry_labels(ideals: np.ndarray, means: np.ndarray, counts: np.ndarray) -> None:
+def _check_groups_carry_labels(ideals: np.ndarray, units: np.ndarray) -> None:
     """Refuse groups that cut across the labels: their order would say nothing of the shape."""
+    means, counts = group_means(ideals, units), np.bincount(units)
     if len(counts) < 2 and ideals.any():
         raise ValueError("All rows are in one group. Leave `groups` out.")
     within = np.diagonal(means, axis1=1, axis2=2) @ counts / counts.sum()

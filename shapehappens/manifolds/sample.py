@@ -83,4 +83,7 @@ def distinct_grams(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def group_means(matrices: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Average matrices ``[k, n, n]`` over the rows and the columns of each group."""
     averaging = sparse.csr_array((1 / np.bincount(codes)[codes], (codes, np.arange(len(codes)))))
-    return np.stack([averaging @ (averaging @ matrix).T for matrix in matrices])
+    means = np.empty((len(matrices), averaging.shape[0], averaging.shape[0]), matrices.dtype)
+    for index, matrix in enumerate(matrices):
+        means[index] = averaging @ (averaging @ matrix).T
+    return means

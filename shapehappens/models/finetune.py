@@ -52,14 +52,19 @@ class _WithHead(torch.nn.Module):
         self.dropout = torch.nn.Dropout(encoder.config.hidden_dropout_prob)
 
     def forward(self, examples: _Examples, rows: np.ndarray) -> Any:
-        outputs = self._outputs(examples, rows)
-        return outputs - self._outputs(examples.rivals, rows) if examples.rivals else outputs
+        if examples.rivals:
+            vectors = self._means(examples, rows) - self._means(examples.rivals, rows)
+        else:
+            pairs = zip(self._states(examples, rows), rows, strict=True)
+            vectors = torch.cat([states[examples.read[row]] for states, row in pairs])
+        return self.head(self.dropout(vectors))
 
-    def _outputs(self, examples: _Examples, rows: np.ndarray) -> Any:
+    def _states(self, examples: _Examples, rows: np.ndarray) -> tuple[torch.Tensor, ...]:
         sentences = [examples.ids[row] for row in rows]
-        starts = np.cumsum([0, *map(len, sentences[:-1])])
-        read = np.concatenate([examples.read[r] + at for r, at in zip(rows, starts, strict=True)])
-        return self.head(self.dropout(last_states(self.encoder, sentences, self._embed)[read]))
+        return last_states(self.encoder, sentences, self._embed).split([*map(len, sentences)])
+
+    def _means(self, examples: _Examples, rows: np.ndarray) -> torch.Tensor:
+        return torch.stack([states.mean(dim=0) for states in self._states(examples, rows)])
 
     def _embed(self, ids: torch.Tensor) -> torch.Tensor:
         return torch.nn.functional.embedding(torch.searchsorted(self.used, ids), self.words)
@@ -82,7 +87,7 @@ def finetune(
 
     The tables are those of `data.corpora.labelled`. A word is read at its first token. Targets
     that are names are classes, under cross-entropy; lists of numbers are under squared error.
-    A sentence with a rival is judged by the difference between their outputs.
+    A pair is read as the difference of its sentences' mean tokens: at <s> they hardly differ.
     """
     if encoder.config.model_type not in BERT_LIKE:
         raise ValueError(

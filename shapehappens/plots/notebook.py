@@ -21,8 +21,9 @@ def figure(chart: Any, caption: str, alt: str) -> None:
 
 def table(frame: pd.DataFrame, caption: str, digits: int = 2) -> None:
     """Show a table in full, with its caption."""
+    named = frame.rename(columns={"isoscore": "IsoScore", "linear_id": "Linear-ID"})
     with pd.option_context("display.max_colwidth", None):
-        display(HTML(frame.to_html(float_format=f"{{:.{digits}f}}".format, na_rep="", border=0)))
+        display(HTML(named.to_html(float_format=f"{{:z.{digits}f}}".format, na_rep="", border=0)))
     _caption(caption)
 
 

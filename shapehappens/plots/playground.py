@@ -23,7 +23,7 @@ def playground(cases: pd.DataFrame, labels: np.ndarray) -> Any:
         bind = alt.binding_select(options=in_order(cases[column]), name=title)
         return alt.param(name=f"chosen_{column}", value="circular", bind=bind)
 
-    slider = alt.binding_range(min=0, max=int(cases["level"].max()), step=1, name="noise")
+    slider = alt.binding_range(min=0, max=int(cases["level"].max()), step=1, name="noise level")
     case = alt.Chart().transform_filter("datum.truth == chosen_truth && datum.level == level")
     guess = case.transform_filter("datum.shape == chosen_shape")
     scale = alt.Scale(domain=[-_REACH, _REACH], clamp=True, nice=False)

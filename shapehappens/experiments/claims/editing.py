@@ -48,7 +48,7 @@ def fair_random(e: Evidence) -> Finding:
     return _fair(e, RANDOM)
 
 
-@CLAIMS.add("F3", CHAPTER, "… and more than other directions in which the data varies")
+@CLAIMS.add("F3, our control", CHAPTER, "… and more than other directions in which the data varies")
 def fair_top(e: Evidence) -> Finding:
     """The same, against a random plane within the top 20 principal components."""
     return _fair(e, TOP)

@@ -90,7 +90,7 @@ def at_the_last_token(e: Evidence) -> Finding:
     return Finding(f"Scores of {span(rows['expected'], 1)}; met on {where}", e.families, wins)
 
 
-@CLAIMS.add("Fig. 11", "05_shapes", "The shapes persist across sizes, from 3B to 70B")
+@CLAIMS.add("Fig. 11", "05_shapes", "The shapes persist across model sizes (there, 3B to 70B)")
 def sizes(e: Evidence) -> Finding:
     """Per task: every size that we have gets one verdict at TE."""
     rows = summarise(e.tables["scale"]).query("site == 'TE'")
