@@ -58,15 +58,16 @@ rivals = ["linear", "log_linear", "semicircular", circle]
 # shape that the paper reports on each task.
 
 # %% tags=["hide-input"]
+smallest = get_profile(profile).sizes[0]
 scores = results("temporal", profile)["scores"].query(
-    "model == @SMALL.label and site == 'TE'"
+    "model == @smallest.label and site == 'TE'"
 )
 expected = [(task, feature.expected) for task, feature in FEATURES.items()]
 shuffles = scores.set_index(["task", "shape"]).loc[expected, ["score", "shuffled"]]
 shuffles["published, shuffled"] = published.shuffled_ranges()
 table(
     shuffles,
-    "The paper's score at TE, on true and on shuffled labels. The published range covers three models at LP.",
+    f"The paper's score at TE in {smallest.label}, on true and on shuffled labels. The published range covers three models at LP.",
 )
 
 # %% [markdown]

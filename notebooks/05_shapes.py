@@ -75,8 +75,8 @@ say(sh.discover(states, prompts["label"], groups=prompts["group"]).verdict)
 # %% tags=["hide-input"]
 tables = results("temporal", profile)
 summary = summarise(tables)
-sites = ["TE", "LP", "A"]
-small = tables["layers"].query("model == @SMALL.label and site in @sites")
+sites, smallest = ["TE", "LP", "A"], settings.sizes[0]
+small = tables["layers"].query("model == @smallest.label and site in @sites")
 lines = charts.curves(
     small[["task", "site", "layer", "shape", "paper_score"]],
     "paper_score",
@@ -91,7 +91,7 @@ figure(
         column=alt.Column("site:N", sort=sites, title=None),
         spacing=10,
     ).resolve_scale(y="independent"),
-    f"The paper's score (−log S) in {SMALL.label}: every task, site, layer and shape, on {settings.n} "
+    f"The paper's score (−log S) in {smallest.label}: every task, site, layer and shape, on {settings.n} "
     "prompts. Each panel has its own scale, and scores below 0 are drawn at 0.",
     "Twenty-four panels of curves. Most scores are high at TE; at LP only the class tasks score high.",
 )
@@ -129,12 +129,12 @@ def side_by_side(chosen):
 
 
 by_site = (
-    summary.query("model == @SMALL.label").set_index("site").loc[sites].reset_index()
+    summary.query("model == @smallest.label").set_index("site").loc[sites].reset_index()
 )
 by_site = by_site.assign(model=by_site["site"])
 figure(
     side_by_side(by_site),
-    f"The shapes of {SMALL.label} at each site. Two classes fit any shape. Here and below, a star marks a verdict that ties with another shape.",
+    f"The shapes of {smallest.label} at each site. Two classes fit any shape. Here and below, a star marks a verdict that ties with another shape.",
     "Two grids of eight tasks by three sites, each cell naming a shape.",
 )
 

@@ -128,7 +128,8 @@ for pair in settings.tuning:
 ring = tables["layers"].query("task == 'date' and site == 'TE' and shape == 'circular'")
 fading = ring[ring["model"] == settings.control.label].set_index("layer")
 table(
-    fading.loc[[0, 15, 30], ["score", "chance"]], "The circle in the untrained network."
+    fading.loc[[0, len(fading) // 2, len(fading) - 1], ["score", "chance"]],
+    "The circle in the untrained network.",
 )
 
 # %% [markdown]

@@ -100,7 +100,9 @@ def verdict_row(found: Discovery) -> dict[str, Any]:
 
 
 def share_with_interval(hits: int, n: int) -> dict[str, float]:
-    """Return a proportion and its 95% Wilson interval."""
+    """Return a proportion and its 95% Wilson interval, or NaN if there was nothing to count."""
+    if not n:
+        return {"share": np.nan, "low": np.nan, "high": np.nan, "n": 0}
     interval = binomtest(hits, n).proportion_ci(method="wilson")
     return {"share": hits / n, "low": interval.low, "high": interval.high, "n": n}
 

@@ -37,6 +37,13 @@ def test_always_giving_the_commonest_answer_is_not_above_chance():
     assert not interventions.baseline(prompts, Recording({}, answers))["above_chance"].item()
 
 
+def test_choices_that_a_tokenizer_cannot_tell_apart_give_no_accuracy():
+    prompts = make_task("recall_hour", n=4)
+    unscored = Recording({}, pd.DataFrame({"correct": [np.nan] * 4, "chance": 0.25}))
+    (row,) = interventions.baseline(prompts, unscored).itertuples()
+    assert np.isnan(row.share) and row.n == 0 and not row.above_chance
+
+
 def test_a_model_at_chance_gets_no_edits_and_no_conclusion(make_model, tokenizer, tmp_path):
     make_model().save_pretrained(tmp_path / "tiny")
     tokenizer.save_pretrained(tmp_path / "tiny")
