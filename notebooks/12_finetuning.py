@@ -97,15 +97,15 @@ layers, scores = (
 
 def learned(studies):
     rows = scores[scores["study"].isin(studies)]
-    main = rows[rows["score"].isin(["accuracy", "Spearman"])].set_index("run")
-    second = rows[~rows["score"].isin(["accuracy", "Spearman"])].set_index("run")
+    is_main = rows["score"].isin(["accuracy", "Spearman"])
+    main, second = rows[is_main].set_index("run"), rows[~is_main].set_index("run")
     also = (
         second["score"]
-        + second["value"].map(" {:.2f}".format)
-        + second["baseline"].map(" ({:.2f})".format)
+        + second["value"].map(" {:z.2f}".format)
+        + second["baseline"].map(" ({:z.2f})".format)
     )
     return main[["steps", "score", "value", "low", "high", "baseline"]].assign(
-        also=also
+        also=also.to_numpy()
     )
 
 
@@ -115,9 +115,12 @@ table(
 )
 
 # %% [markdown]
-# Four of the five runs learned their task. **Complexity did not**: an advanced sentence and its
-# rewrite often differ by a word or two, and in 80 steps the model got no further than guessing. We
-# keep its row, but it shows what a failed run does, and says nothing about complexity.
+# Every run learned its task. Complexity needs a word, since the corpus only says which of two versions of a
+# sentence is the harder. So the model sees both, and the head reads the difference of their mean vectors.
+# It beats the obvious shortcut too: picking the longer sentence gets 76% right.
+#
+# We came to that design after three runs whose loss stayed at chance. They read the first token, which hardly
+# differs between the versions, and two of them had to label each sentence alone.
 
 # %% tags=["hide-input"]
 english = layers.query("study == 'tasks'")
@@ -147,21 +150,22 @@ table(
 )
 
 # %% [markdown]
-# The poster's starting value of 308 is close to that of our sentence vectors.
+# The poster's starting value of 308 is close to that of our sentence vectors, so compare that column.
 #
-# As on the poster, the lower layers hardly change, and the last ones lose dimensions. How many they
-# lose does not match. The poster's sentiment model ends at 4, and ours keeps nine tenths of its
-# dimensions while getting 86% right: a task can be learned long before the space collapses. And the
-# run that collapses furthest is the one that learned nothing.
+# As on the poster, the lower layers hardly change, and the last ones lose dimensions. Complexity ends within
+# a few dimensions of the poster's value, and the readers at the top of its range or a little above.
+# Sentiment does not match. The poster's model ends at 4, and ours keeps most of its dimensions while getting
+# 86% right: a task can be learned long before the space collapses.
 #
 # ## Reading in English and Italian
 #
 # In MECO, readers' eyes were tracked over twelve short texts. We train one model per reader to predict
 # five measures of how long and how often they looked at each word.
 #
-# The poster scales each measure from 0 to 100, and trains for 50 epochs. We can afford ten. A new head
-# starts near 0, and ours turned out to spend those epochs on climbing to the mean. So we added
-# **centred** runs, with the mean taken off the targets, which learn more in five.
+# The poster scales each measure from 0 to 100, and trains for 50 epochs. That takes half an hour a reader, so
+# we do it for the first Italian reader only. A new head starts near 0, and spends its first ten epochs
+# climbing to the targets' mean. Having seen that, we added **centred** runs, with the mean taken off. They
+# learn in five epochs, and cover three readers in each language.
 #
 # The poster has no control, so we add one: the same training, with the targets dealt out **at random**
 # among the words. They keep their distribution, and lose all relation to the text.
@@ -169,14 +173,13 @@ table(
 # %% tags=["hide-input"]
 table(
     learned(["English", "Italian"]),
-    f"{poster.multilingual.label} on the two texts that each run held out. R² is below 0 when the level is still off.",
+    f"{poster.multilingual.label} on the two texts that each run held out. Readers are named by their language and number.",
 )
 
 # %% [markdown]
-# Every centred run predicts its reader on new texts, with a positive R². The uncentred ones do not:
-# their R² is negative, and their correlations are weak. Read those with care, since even one
-# shuffled run reaches 0.2. Almost any direction in the space goes with word length, and so does
-# gaze.
+# Every run on true gaze ranks its reader's words on new texts, and beats the constant guess. The shuffled runs
+# do not come close. One reaches a correlation of 0.2 all the same: almost any direction in the space goes
+# with word length, and so does gaze.
 
 # %% tags=["hide-input"]
 gaze = layers.query("study != 'tasks' and unit == 'word'")
@@ -193,7 +196,7 @@ figure(
         stacked=True,
     ),
     "The counterpart of the poster's Fig. 4, with a line for each reader, on treebank words.",
-    "In both languages the fine-tuned curves fall below the pretrained one in the upper layers. Only the centred shuffled run stays close to it.",
+    "In both languages the fine-tuned curves fall below the pretrained one in the upper layers. Only the centred shuffled runs stay close to it.",
 )
 final = gaze[gaze["layer"] == gaze["layer"].max()].groupby(
     ["study", "trained"], sort=False
@@ -204,33 +207,33 @@ ends = pd.concat([ends, pd.concat({"Italian, on the poster": theirs})])
 table(
     ends.round({"linear_id": 0}).astype({"linear_id": int}),
     "The last layer, averaged over readers.",
-    digits=3,
+    digits=4,
 )
 
 # %% [markdown]
-# The pretrained model matches the poster almost exactly, and training on gaze does empty the upper
-# layers, from about layer 5 on. The controls show two separate causes.
+# The pretrained model matches the poster almost exactly, and training on gaze does empty the upper layers.
+# The controls show two separate causes.
 #
-# **With targets from 0 to 100, shuffled gaze does the same.** The last layer ends at about 210
-# dimensions either way. That collapse comes from climbing to the targets' mean, and has nothing to
-# do with reading.
+# **Shuffled gaze gives the poster's result.** Under the poster's protocol, targets that have nothing to do
+# with the text take the last layer from about 550 dimensions to about 90, where the poster reports 80. So a
+# collapse of that size is no evidence about reading. Its cause is the targets' distance from 0: centred and
+# shuffled, they leave Linear-ID nearly whole.
 #
-# **With centred targets, the true gaze matters.** It cuts Linear-ID by two fifths or more, while
-# shuffled gaze leaves it nearly whole. IsoScore falls under both, and further under the true gaze.
-# So learning to predict gaze does compress the space, as learning to tag did. Whether the poster's
-# 50 epochs show the first cause or the second, only a shuffled run of that length could say.
+# **True gaze compresses further.** In all three pairs of runs it ends below its control on both measures.
+# With centred targets it cuts Linear-ID by about two fifths, or more. After 50 epochs only 3 dimensions are
+# left, far fewer than on the poster, though that is one reader.
 #
 # ## How this differs from the poster
 #
 # | | Poster | `book` profile |
 # | --- | --- | --- |
 # | Sentiment | SST-2 | Sentence Polarity |
-# | Complexity | Another corpus | OneStopEnglish: advanced or elementary |
+# | Complexity | Another corpus | OneStopEnglish: which of a pair is the harder |
 # | Other tasks | From GLUE | WikiNEuRal entities, EWT parts of speech |
-# | Their training | Batches of 32 | 1,280 sentences once, batches of 16 |
-# | English gaze | 12 GECO readers | 1 MECO reader for RoBERTa, 3 for XLM-R; centred |
+# | Their training | Batches of 32 | 1,280 sentences or 887 pairs, once, in batches of 16 |
+# | English gaze | 12 GECO readers | The first 3 MECO readers by number; centred |
 # | Italian gaze | MECO | MECO, the first 3 readers by number |
-# | Gaze training | 50 epochs | 10 epochs, or 5 if centred, on ten of the twelve texts |
+# | Gaze training | 50 epochs | 50 epochs for one reader, and 5 if centred, on ten of the twelve texts |
 #
 # The learning rate, 5 × 10⁻⁵, is the same. Each run has one seed, and each kind of control one reader. The `paper` profile uses whole corpora,
 # 50 epochs and more readers. [Sources](../book/sources.md) credits the corpora; two are for non-commercial
@@ -239,8 +242,7 @@ table(
 # ## Take-aways
 #
 # - Fine-tuning leaves the lower layers alone, and takes dimensions from the upper ones.
-# - A collapse is no sign of learning. A failed run, or shuffled targets far from 0, will also give
-#   one.
+# - A collapse is no sign of learning: shuffled targets far from 0 give one as large as the poster's.
 # - Gaze that is really learned compresses the space more than shuffled gaze does.
 #
 # ## Exercises
@@ -287,31 +289,27 @@ for noise in (0.05, 0.09, 0.12, 0.3):
 if (profile, epochs) == ("book", 2):
     kept = after["linear_id"] / before["linear_id"]
     assert kept.iloc[0] > 0.9 and kept.iloc[-1] < 0.7
-    main = learned(["tasks"])
-    assert list(main.index[main["low"] <= main["baseline"]]) == ["complexity"]
-    by_run = last["word vectors"]
-    assert (
-        by_run.idxmin() == "complexity"
-        and round(main.loc["sentiment", "value"], 2) == 0.86
-    )
-    assert round(by_run["sentiment"] / by_run["pretrained"], 1) == 0.9
-    r2 = scores.query("score == 'R²'").groupby("task")["value"]
-    assert r2.min()["centred gaze"] > 0 > r2.max()["gaze"]
-    assert (
-        round(scores.query("task == 'shuffled centred gaze'")["value"].max(), 1) == 0.2
-    )
-    italian, in_english = ends.loc["Italian", "linear_id"], ends.loc["English"]
-    assert italian[["gaze", "shuffled gaze"]].between(205, 220).all()
-    assert italian["centred gaze"] < 0.6 * italian["pretrained"]
-    left = in_english / in_english.loc["pretrained"]
-    assert (
-        left.loc["centred gaze", "linear_id"]
-        < 0.6
-        < 0.95
-        < left.loc["shuffled centred gaze", "linear_id"]
-    )
-    assert (
-        left.loc["centred gaze", "isoscore"]
-        < left.loc["shuffled centred gaze", "isoscore"]
-        < 0.5
-    )
+    main = learned(["tasks", "English", "Italian"])
+    is_true = ~main.index.str.startswith("shuffled")
+    assert (main["low"] > main["baseline"])[is_true].all()
+    assert main["value"][is_true].min() > 0.35
+    assert round(main["value"][~is_true].max(), 1) == 0.2
+    fits = scores.query("score == 'R²' and ~task.str.startswith('shuffled')")
+    assert (fits["value"] > fits["baseline"].clip(0)).all()
+    assert round(scores["by_length"].max(), 2) == 0.76 < main.loc["complexity", "low"]
+    assert round(main.loc["sentiment", "value"], 2) == 0.86
+    by_run = last["sentence vectors"]
+    assert abs(by_run["complexity"] - 249) < 10 and by_run["sentiment"] > 240
+    assert by_run.filter(like="gaze").between(200, 250).all()
+    italian = ends.loc["Italian", "linear_id"]
+    assert italian["gaze"] == 3 and round(italian["shuffled gaze"], -1) == 90
+    for study in ("English", "Italian"):
+        runs = gaze.query("study == @study and layer == 12").set_index("run")
+        left = runs["linear_id"] / runs.loc["pretrained", "linear_id"]
+        assert (left.filter(regex="^centred") < 0.61).all()
+        assert (left.filter(like="shuffled centred") > 0.95).all()
+        for run in runs.filter(like="shuffled", axis=0).index:
+            pair = runs.loc[
+                [run.removeprefix("shuffled "), run], ["isoscore", "linear_id"]
+            ]
+            assert (pair.iloc[0] < pair.iloc[1]).all()

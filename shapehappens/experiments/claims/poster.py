@@ -57,13 +57,22 @@ def tuned(e: Evidence) -> Finding:
 
 @CLAIMS.add("Fig. 4", "12_finetuning", "Training on gaze lowers both measures, to 0.001 and 80")
 def gaze(e: Evidence) -> Finding:
-    """Per Italian reader and measure: the last layer falls by a tenth or more."""
-    rows = _last_layer(e, ["Italian"]).query("task == 'gaze'")
-    measured = f"To {span(rows['isoscore'], 3)} and {span(rows['linear_id'], 0)}"
+    """Per Italian run and measure: the last layer falls by a tenth or more."""
+    rows = _last_layer(e, ["Italian"]).query("task in ['gaze', 'centred gaze']")
+    measured = f"To {span(rows['isoscore'], 4)}, and {span(rows['linear_id'], 0)}"
     return Finding(measured, rows["model"], rows.filter(like="_kept").stack() <= 0.9)
 
 
-@CLAIMS.add("Fig. 4, our control", "12_finetuning", "That fall reflects what readers do")
+@CLAIMS.add("Fig. 4, our control", "12_finetuning", "That fall needs true gaze")
+def needs_gaze(e: Evidence) -> Finding:
+    """Per shuffled run and measure: the last layer keeps half of its value or more."""
+    rows = _last_layer(e, ["English", "Italian"])
+    rows = rows[rows["task"].str.startswith("shuffled")]
+    measured = f"Shuffled gaze gives {span(rows['isoscore'], 4)}, and {span(rows['linear_id'], 0)}"
+    return Finding(measured, rows["model"], rows.filter(like="_kept").stack() >= 0.5)
+
+
+@CLAIMS.add("Fig. 4, our control", "12_finetuning", "True gaze goes further than shuffled gaze")
 def gaze_itself(e: Evidence) -> Finding:
     """Per shuffled run and measure: true gaze ends a tenth or more below it."""
     rows = _last_layer(e, ["English", "Italian"])
