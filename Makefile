@@ -13,7 +13,7 @@ book: .venv/installed
 test: lint
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
 	SHAPEHAPPENS_CACHE="$$scratch" OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
-	$(MAKE) --jobs 2 chapters unit-tests smoke site
+	$(MAKE) --jobs 2 unit-tests chapters rehearsal smoke site
 
 lint: .venv/installed
 	$(BIN)/ruff check .

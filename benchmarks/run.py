@@ -93,6 +93,9 @@ def recording():
     for cues, work in ((1, "`record` on `date`"), (3, "The same, with three cues to a context")):
         ours, peer = measure("record", n=n, cues=cues), at_its_best("peer_record", n=few, cues=cues)
         yield compared(f"{work}, against `generate`", ours, peer, 7, n / few, rtol=1e-4)
+        if cues == 1:
+            added = ours.megabytes - measure("record", n=n // 4).megabytes
+            yield under(f"The memory that it adds, from {n // 4} prompts to {n}", 200, added, "MB")
 
 
 def the_rest():

@@ -152,7 +152,7 @@ figure(
     "Unseen cities as placed from CC, coloured by their true continent, as in the paper's Fig. 16.",
     "World maps. The trained models keep continents roughly apart; the untrained one mixes them.",
 )
-errors = tables["errors"].set_index(["quantile", "model", "site"])
+errors = tables["errors"].set_index(["quantile", "model", "site"]).sort_index()
 km = errors.loc[0.5, "km"].unstack().loc[compared, sites]
 km.loc["always the mean place"] = errors.loc[(0.5, lead), "baseline_km"]
 table(km, "The median error over unseen cities, in kilometres.", digits=0)

@@ -115,8 +115,8 @@ table(
 )
 
 # %% [markdown]
-# Every run learned its task. Complexity needs a word, since the corpus only says which of two versions of a
-# sentence is the harder. So the model sees both, and the head reads the difference of their mean vectors.
+# Every run learned its task. For complexity, the corpus only says which of two versions of a sentence is the
+# harder. So the model sees both, and the head reads the difference of their mean vectors.
 # It beats the obvious shortcut too: picking the longer sentence gets 76% right.
 #
 # We came to that design after three runs whose loss stayed at chance. They read the first token, which hardly
@@ -177,8 +177,8 @@ table(
 )
 
 # %% [markdown]
-# Every run on true gaze ranks its reader's words on new texts, and beats the constant guess. The shuffled runs
-# do not come close. One reaches a correlation of 0.2 all the same: almost any direction in the space goes
+# Every run on true gaze ranks its reader's words on new texts, and beats the constant guess. Each shuffled run
+# does worse than its twin. One reaches a correlation of 0.2 all the same: almost any direction in the space goes
 # with word length, and so does gaze.
 
 # %% tags=["hide-input"]
@@ -216,8 +216,8 @@ table(
 #
 # **Shuffled gaze gives the poster's result.** Under the poster's protocol, targets that have nothing to do
 # with the text take the last layer from about 550 dimensions to about 90, where the poster reports 80. So a
-# collapse of that size is no evidence about reading. Its cause is the targets' distance from 0: centred and
-# shuffled, they leave Linear-ID nearly whole.
+# collapse of that size is no evidence about reading. The likely cause is the targets' distance from 0, since
+# the centred shuffled runs, which are also shorter, leave Linear-ID nearly whole.
 #
 # **True gaze compresses further.** In all three pairs of runs it ends below its control on both measures.
 # With centred targets it cuts Linear-ID by about two fifths, or more. After 50 epochs only 3 dimensions are
@@ -266,10 +266,11 @@ say(
 # a column per run.
 
 # %% tags=["hide-cell", "solution"]
-for study, rows in gaze.groupby("study"):
+for _, rows in gaze.groupby("study"):
     wide = rows.pivot(index="layer", columns="run", values="linear_id")
     is_lower = wide.drop(columns="pretrained").lt(0.9 * wide["pretrained"], axis=0)
-    print(study, is_lower.idxmax()[is_lower.any()].to_dict())
+    for run in is_lower:
+        print(f"{run}: {is_lower[run].idxmax() if is_lower[run].any() else 'never'}")
 
 # %% [markdown]
 # **How low can a classifier go?** (Medium, 10 minutes.) Suppose that every word lands on one of $k$ points,
@@ -303,8 +304,7 @@ if (profile, epochs) == ("book", 2):
     assert by_run.filter(like="gaze").between(200, 250).all()
     italian = ends.loc["Italian", "linear_id"]
     assert italian["gaze"] == 3 and round(italian["shuffled gaze"], -1) == 90
-    for study in ("English", "Italian"):
-        runs = gaze.query("study == @study and layer == 12").set_index("run")
+    for _, runs in gaze.query("layer == 12").set_index("run").groupby("study"):
         left = runs["linear_id"] / runs.loc["pretrained", "linear_id"]
         assert (left.filter(regex="^centred") < 0.61).all()
         assert (left.filter(like="shuffled centred") > 0.95).all()

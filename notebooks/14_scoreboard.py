@@ -158,6 +158,8 @@ if (profile, corpus) == ("book", None):
         "sphere": "holds in part",
         "tags": "holds",
         "gaze": "holds",
+        "needs_gaze": "holds in part",
+        "gaze_itself": "holds",
         "curricula": "holds in part",
     }
     assert board["verdict"][list(headlines)].to_dict() == headlines

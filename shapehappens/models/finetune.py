@@ -61,7 +61,9 @@ class _WithHead(torch.nn.Module):
 
     def _states(self, examples: _Examples, rows: np.ndarray) -> tuple[torch.Tensor, ...]:
         sentences = [examples.ids[row] for row in rows]
-        return last_states(self.encoder, sentences, self._embed).split([*map(len, sentences)])
+        return torch.split(
+            last_states(self.encoder, sentences, self._embed), [*map(len, sentences)]
+        )
 
     def _means(self, examples: _Examples, rows: np.ndarray) -> torch.Tensor:
         return torch.stack([states.mean(dim=0) for states in self._states(examples, rows)])
