@@ -285,6 +285,7 @@ def test_a_gated_model(monkeypatch):
         (PROMPTS.assign(answer="Nobody"), {}, "not among"),
         (PROMPTS, {"sites": ["CC"]}, "these prompts have"),
         (PROMPTS, {"tokenizer": None}, "needs its tokenizer"),
+        (PROMPTS, {"batch_size": 0}, "batch_size must be 1 or more"),
         (PROMPTS, {"device": "tpu"}, "not available"),
         (["Hello"], {"generate": True}, "prompts with choices"),
         (["on " * 2000], {}, "at most 1024"),
