@@ -47,7 +47,7 @@ def compared(work, ours, peer, target, scale=1, rtol=1e-6):
 
 
 def under(work, target, value, unit, digits=0):
-    return work, f"Under {target:,} {unit}", f"{value:,.{digits}f} {unit}", value < target
+    return work, f"Under {target:,} {unit}", f"{value:z,.{digits}f} {unit}", value < target
 
 
 def _sweeps(d, target):
@@ -95,7 +95,9 @@ def recording():
         yield compared(f"{work}, against `generate`", ours, peer, 7, n / few, rtol=1e-4)
         if cues == 1:
             added = ours.megabytes - measure("record", n=n // 4).megabytes
-            yield under(f"The memory that it adds, from {n // 4} prompts to {n}", 200, added, "MB")
+            yield under(
+                f"The rise in its peak memory, from {n // 4} prompts to {n}", 200, added, "MB"
+            )
 
 
 def the_rest():

@@ -174,6 +174,6 @@ if __name__ == "__main__":
         started = time.perf_counter()
         result = work()
         seconds.append(time.perf_counter() - started)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # bytes on macOS, else kilobytes
-    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # bytes on macOS, else KiB
+    megabytes = peak * (1 if sys.platform == "darwin" else 1024) / 1e6
     print(json.dumps({"seconds": np.median(seconds), "megabytes": megabytes, "result": result}))

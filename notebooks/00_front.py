@@ -63,7 +63,7 @@ figure(
 # | Do cities lie on a sphere? | **In part**: the map is real, but a cylinder fits as well | [Cities](09_cities.ipynb) |
 # | Do nouns fill more space than articles? | **Yes**, mostly because there are more different nouns | [Subspaces](11_subspaces.ipynb) |
 # | Does learning readers' gaze empty the space? | **Yes**, but under the poster's protocol shuffled gaze empties it as far as the poster reports | [Fine-tuning](12_finetuning.ipynb) |
-# | Does a curriculum leave it less full? | **Barely**: in a small BERT, all orders end within a tenth of one another | [Pre-training](13_pretraining.ipynb) |
+# | Does a curriculum leave it less full? | **Not here**: in a small BERT, all orders end within a tenth of one another | [Pre-training](13_pretraining.ipynb) |
 #
 # The [scoreboard](14_scoreboard.ipynb) judges every claim, figure and table by a stated rule. Our
 # models have at most 1.7 billion parameters, and the paper's have 2 to 70 billion, so a finding that

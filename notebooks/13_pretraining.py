@@ -70,29 +70,23 @@ for text in curricula.in_order(seen, "gulpease", seed=0)["text"].iloc[[0, -1]]:
 tokenizer = pretrain.train_tokenizer(list(seen["text"]), size=400)
 
 
+def measure(model):
+    layers = sh.layer_profile(
+        model, held_out, tokenizer=tokenizer, unit="sentence", progress=False
+    )
+    loss = pretrain.held_out_loss(model, tokenizer, held_out)
+    return [{"isoscore": layers["isoscore"].iloc[-1], "loss": loss}]
+
+
 def trained_in(order, seed=0):
-    model = pretrain.new_bert(
-        Architecture(layers=2, width=64, vocabulary=400), len(tokenizer), seed
-    )
-
-    def measure():
-        layers = sh.layer_profile(
-            model, held_out, tokenizer=tokenizer, unit="sentence", progress=False
-        )
-        return [
-            {
-                "isoscore": layers["isoscore"].iloc[-1],
-                "loss": pretrain.held_out_loss(model, tokenizer, held_out),
-            }
-        ]
-
-    texts, schedule = (
-        list(curricula.in_order(seen, order, seed)["text"]),
-        Schedule(3, 16, 3e-3, seed=seed),
-    )
+    tiny = Architecture(layers=2, width=64, vocabulary=400)
+    model = pretrain.new_bert(tiny, len(tokenizer), seed)
+    texts = list(curricula.in_order(seen, order, seed)["text"])
+    schedule = Schedule(epochs=3, batch_size=16, learning_rate=3e-3, seed=seed)
     with tempfile.TemporaryDirectory() as folder:
+        checkpoint = Path(folder, "run")
         log = pretrain.pretrain(
-            model, tokenizer, texts, schedule, Path(folder, "run"), measure, 4
+            model, tokenizer, texts, schedule, checkpoint, lambda: measure(model), 4
         )
     return pd.DataFrame(log).assign(order=order)
 
@@ -144,9 +138,9 @@ figure(
 )
 
 # %% [markdown]
-# Every run ends more than a nat below the frequency baseline, so each has learned to use context.
-# They are still early in training, with the loss falling. A sorted run's loss also swings within
-# each epoch, as the model fits whichever sentences it saw last.
+# Every run ends about two nats below the frequency baseline, so each has learned to use context, and no order
+# learns much better than another. The inverted orders' loss leaps at the end of each epoch, when the model has
+# just seen nothing but the easiest sentences.
 
 # %% tags=["hide-input"]
 figure(
@@ -156,7 +150,7 @@ figure(
         )
     ),
     "The last layer over checkpoints, as in the top row of the poster's Fig. 2.",
-    "Two panels of six curves over three epochs. All rise early, and then stay close together.",
+    "Two panels of six curves over five epochs. IsoScore rises early and Linear-ID dips, and then the runs stay close together.",
 )
 final = log[log["epoch"] == log["epoch"].max()]
 figure(
@@ -182,13 +176,12 @@ table(
 )
 
 # %% [markdown]
-# **The poster's gap does not appear at this scale.** There, sorting costs half of the IsoScore or
-# more. Here all six runs end within a tenth of one another on both measures, and the two seeds
-# account for a good part of that.
+# **The poster's gap does not appear at this scale.** There, sorting costs half of the IsoScore or more. Here
+# all six runs end within a tenth of one another on both measures. The two Gulpease orders have the lowest
+# IsoScore, but they lie about as far under the lower seed as that seed lies under the other.
 #
-# There is a trace of the jumps. Sorted from short to long, IsoScore dips just after each epoch
-# begins, when the sentences turn short again. But the random runs wander by nearly as much between
-# checkpoints.
+# **There is a trace of the jumps.** After the first epoch, every sorted run moves more between checkpoints
+# than either random one, by up to twice as much. The steps are small, though: about a twentieth of the score.
 #
 # ## How this differs from the poster
 #
@@ -196,6 +189,7 @@ table(
 # | --- | --- | --- |
 # | Text | 10 million sentences of Italian Wikipedia | The 21,000 in WikiNEuRal, each of which names an entity |
 # | Model | BERT-medium: 8 layers of 512 | 3 layers of 128, with no dropout |
+# | Epochs | About 3 | 5, which take about 11 minutes an order on one core |
 # | Start | Random weights | Random, but for a head start |
 # | Orders | Also READ-IT, and its inverse | READ-IT only if you bring the scores |
 #
@@ -209,9 +203,9 @@ table(
 #
 # ## Take-aways
 #
-# - In a small BERT, the space fills up within the first epoch, in any order.
-# - Curricula leave small marks at the epochs' boundaries, and end close to random orders. The
-#   poster's runs are 500 times longer, and may well differ.
+# - In a small BERT, IsoScore does its rising within the first epoch, in any order.
+# - Curricula take a bumpier road, and end close to random orders. The poster's corpus is 500 times
+#   larger, and its runs may well differ.
 # - A second seed tells you how large a difference has to be.
 #
 # ## Exercises
@@ -264,8 +258,16 @@ say(
 # What the prose above claims.
 if (profile, corpus) == ("book", None):
     assert (live.groupby("order")["loss"].last() < live["loss"].max() - 1).all()
-    assert ends["loss"].max() < facts["unigram_loss"] - 1
+    assert ends["loss"].max() < facts["unigram_loss"] - 1.85
     reached = ends[["isoscore", "linear_id"]]
     assert (reached.min() > 0.9 * reached.max()).all()
-    by_length = top.query("order == 'length'").set_index("epoch")["isoscore"]
-    assert by_length[1.2] < by_length[1.0] and by_length[2.2] < by_length[2.0]
+    assert set(reached["isoscore"].nsmallest(2).index) == {
+        "gulpease",
+        "gulpease, inverted",
+    }
+    steps = ends["typical step in IsoScore"]
+    sorted_steps = steps[2:] / steps[:2].max()
+    assert sorted_steps.min() > 1 and round(sorted_steps.max()) == 2
+    for _, run in top[top["order"].str.endswith("inverted")].groupby("run"):
+        loss = run.set_index("epoch")["loss"]
+        assert all(loss[epoch] > loss[round(epoch - 0.2, 1)] for epoch in (1, 2, 3, 4))

@@ -160,6 +160,6 @@ if (profile, corpus) == ("book", None):
         "gaze": "holds",
         "needs_gaze": "holds in part",
         "gaze_itself": "holds",
-        "curricula": "holds in part",
+        "curricula": "not supported here",
     }
     assert board["verdict"][list(headlines)].to_dict() == headlines

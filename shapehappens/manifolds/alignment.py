@@ -66,7 +66,7 @@ class Alignment:
 
     def _aligned(self, orders: np.ndarray) -> np.ndarray:
         """Return ``[orders, layers, shapes]``, with point i given the label of ``order[i]``."""
-        n = len(self._weights)
+        n, lengths = len(self._weights), self._lengths(orders)
         # The shapes lie side by side, so that one look-up fetches a pair's cell from all of them.
         flat = self._shapes.reshape(len(self._shapes), -1).T.astype(np.float32, order="C")
         products = np.zeros((len(self._layers), len(orders), len(self._shapes)))
@@ -79,7 +79,7 @@ class Alignment:
                 cells += columns.take(self._pairs[1][pairs], axis=0)
                 sums = self._layers[:, pairs] @ flat.take(cells, axis=0).reshape(len(cells), -1)
                 products[:, some] += sums.reshape(len(sums), -1, len(self._shapes))
-        return np.asarray(products / self._lengths(orders)).swapaxes(0, 1)
+        return np.asarray(products / lengths).swapaxes(0, 1)
 
     def _lengths(self, orders: np.ndarray) -> np.ndarray:
         """Return the length of each reordered shape once U-centred: unequal weights change it."""

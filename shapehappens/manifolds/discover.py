@@ -190,7 +190,8 @@ def _both_tests(
     if len(counts) == len(units) and ordered.all():
         return structure, structure, counts  # a value to each row: the two questions are one
     structure = structure._replace(engine=None)  # it is large, and ties come from the order's
-    grams, ideals = group_means(grams, units), group_means(ideals, units)
+    ideals = group_means(ideals, units)  # one at a time, so that each frees what it replaces
+    grams = group_means(grams, units)
     return structure, _test(grams, ideals, counts, ordered, n_permutations, rng), counts
 
 
