@@ -90,6 +90,7 @@ figure(
 # `sh.sweep(X, labels, hypotheses)` gives the paper's score for each.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 on_noise = sh.sweep(noise, labels, hypotheses).set_index("shape")
 table(on_noise[["score"]].T, "The paper's score with nothing planted.")
 
@@ -99,6 +100,7 @@ table(on_noise[["score"]].T, "The paper's score with nothing planted.")
 # is no more than the number of dimensions. You should see the score fall to chance.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 by_count = {}
 for count in (12, 200):
     many = np.arange(5 * count) % count
@@ -111,6 +113,7 @@ for count in (12, 200):
 # for a verdict on 120 points and on 1,800. *Hint:* `plant("circular", labels, d, 5, rng)`.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 for size in (120, 1800):
     more = np.arange(size) % 12 + 1
     found = sh.discover(

@@ -236,6 +236,7 @@ figure(
 
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 def latest_on_the_clock(text):
     times = re.findall(r"(\d+):(\d\d)", text)[:3]
     return np.argmax([60 * int(hour) + int(minute) for hour, minute in times])
@@ -250,6 +251,7 @@ say(f"The rule scores {share:.2f}. Which time was last depends on what time it i
 # `encode` gives each prompt's `ids` and `positions`. You should find far fewer tokens than labels.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 for name in ("date", "time_of_day"):
     at_te = {p.ids[p.positions["TE"]] for p in encode(tokenizer, tasks[name])}
     say(
@@ -262,6 +264,7 @@ for name in ("date", "time_of_day"):
 # *Hint:* the best prediction is each group's mean. The lower of two uniform draws has mean 1/3.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 days = tasks["date"]["label"]
 predicted = days.groupby(tasks["date"]["cue"].str.split().str[1]).transform("mean")
 say(

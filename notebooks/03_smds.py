@@ -313,6 +313,7 @@ figure(
 
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 def halves(a, b):
     return float((a <= 181) != (b <= 181))
 
@@ -327,6 +328,7 @@ say(
 # paper, then score a huge penalty. *Hint:* put $W = 0$ into Eq. 4. You should get a score of 0.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 lazy = sh.SMDS(circle, alpha=1e15).fit(X[train], days[train])
 say(
     f"Every point lands on one spot, so the stress is {lazy.stress(X[test], days[test]):.2f}. "
@@ -339,6 +341,7 @@ say(
 # $X^\top (X X^\top + \alpha I) = (X^\top X + \alpha I) X^\top$, then move each bracket across.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 dual = np.linalg.solve(Xc @ Xc.T + 0.1 * np.eye(len(Xc)), Y).T @ Xc
 say(
     f"The two agree: {np.allclose(dual, W, atol=1e-6)}. The system has {len(Xc)} unknowns in place "

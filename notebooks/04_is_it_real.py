@@ -421,6 +421,7 @@ table(
 # noise. You should see an order appear from nothing.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 arbitrary = rng.normal(size=(12, 64))[month] + 0.3 * rng.normal(size=(n, 64))
 careless, careful = (
     sh.discover(arbitrary, days, groups=groups, n_permutations=99)
@@ -437,6 +438,7 @@ say(
 # images of the true one. You should see p fall below 0.01 at seven.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 for k in (5, 6, 7, 8):
     values, ring = np.arange(10 * k) % k, sh.shapes.Circular(k)
     clean = ring.coordinates(values) + 0.01 * rng.normal(size=(10 * k, 2))
@@ -448,6 +450,7 @@ for k in (5, 6, 7, 8):
 # a regression with a small penalty does not.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 labels = rng.uniform(0, 365, 200)
 faint = np.hstack([0.01 * circle.coordinates(labels), rng.normal(size=(200, 20))])
 readable = sh.sweep(faint, labels, circle, alpha=1e-6)["score"].item()

@@ -422,6 +422,7 @@ figure(
 # shape on top.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 default = sh.sweep(states, prompts["label"])
 best = pd.DataFrame(
     {
@@ -437,6 +438,7 @@ table(best, "Each shape's best score over layers, under the two penalties.")
 # turns a factor into a shift. You should see no change.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 by_unit = {
     unit: sh.sweep(
         states[:, 15], factor * prompts["label"], ["linear", "log_linear"]
@@ -451,6 +453,7 @@ table(pd.DataFrame(by_unit), "The score at layer 15, with the labels in two unit
 # `cv=GroupKFold(5)` and `groups=`. You should see a peak near 0.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 powers = {
     power: sh.sweep(
         states[:, 15],

@@ -125,6 +125,7 @@ for pair in settings.tuning:
 # each model, task, site, layer and shape.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 ring = tables["layers"].query("task == 'date' and site == 'TE' and shape == 'circular'")
 fading = ring[ring["model"] == settings.control.label].set_index("layer")
 table(
@@ -137,6 +138,7 @@ table(
 # months align best with a circle. *Hint:* use `order_alignment`, which no fit can inflate.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 peaks = ring.loc[ring.groupby("model", sort=False)["order_alignment"].idxmax()]
 table(
     peaks.set_index("model")[["layer", "order_alignment"]], "Each model's best layer."
@@ -148,6 +150,7 @@ table(
 # untrained network.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 table(
     ring.query("layer == 0").set_index("model")[["score", "held_out", "chance"]],
     "All models score alike. Only the trained ones can place a month that the fit never saw.",

@@ -360,6 +360,7 @@ table(errors, "The mean distance around the cycle from the expected place.", dig
 # label from the words of its cue. *Hint:* the tables have a `cue` column. You should get them all.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 seasons = variants["date_season"]
 guessed = seasons["cue"].str.split().str[-2].map(SEASONS.index)
 say(
@@ -372,6 +373,7 @@ say(
 # sweep `cluster` under both sets of labels. You should see the cue win.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 contexts = [
     text.removesuffix(cue)
     for text, cue in zip(seasons["text"], seasons["cue"], strict=True)
@@ -390,6 +392,7 @@ table(pd.DataFrame(follows, index=["score"]), "The score at LP, layer 15.", digi
 # block, in `date_season`. *Hint:* what is the last word of every prompt?
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 distinct = len(np.unique(states["date_season"]["LP"][:, 0], axis=0))
 say(
     f'There is {distinct}: the word "is". All that LP knows, attention has to bring to it.'

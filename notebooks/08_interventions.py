@@ -518,6 +518,7 @@ table(
 # `turned`. You should see the answers walk through the year, often a month off.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 print(*(turned(by)[:3] for by in range(12)))
 
 # %% [markdown]
@@ -525,6 +526,7 @@ print(*(turned(by)[:3] for by in range(12)))
 # σ, and compare with `control` above. *Hint:* for a Gaussian $m \times d$ matrix, $G G^\top \approx d I$.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 say(
     rf"It is $\sigma \sqrt{{m / d}}$, here {np.sqrt(2 / X.shape[1]):.3f} against the measured "
     f"{control:.3f}. It takes no account of how large the activations are."
@@ -536,6 +538,7 @@ say(
 # see the swap stop working near the top, where LP has already fetched the month.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 other = prompts.query("group != @month").iloc[:1]
 donor = sh.record(model, other, tokenizer=tokenizer)[
     "TE"

@@ -218,6 +218,7 @@ table(
 
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 def gain(column, shape):
     true, shuffled = (
         sh.sweep(states[:, 15], labels, shape, cv=by_city, groups=prompts["group"])[
@@ -236,6 +237,7 @@ say(f"At layer 15, latitude scores {north:.2f} above chance and longitude {east:
 # distances over the cities of the task. *Hint:* `sh.shapes.Sphere().distances(places)`.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 pairs = np.triu_indices(n, 1)
 apart = pd.DataFrame(
     {
@@ -251,6 +253,7 @@ table(apart.corr(), "The two round shapes ask for almost the same distances.")
 # should see the score fall: a linear map fills gaps better than it extends.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 splits = {"cities": (by_city, "group"), "continents": (GroupKFold(3), "continent")}
 for name, (cv, column) in splits.items():
     score = sh.sweep(states[:, 15], places, "sphere", cv=cv, groups=prompts[column])[

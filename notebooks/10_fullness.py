@@ -316,6 +316,7 @@ figure(
 # no access to the data. *Hint:* use the expression for $\sum_i \tilde\lambda_i$ above.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 defect = 1 - known["1 − δ"]
 converted = ((d - defect**2 * (d - np.sqrt(d))) ** 2 / d - 1) / (d - 1)
 print("The two agree:", np.allclose(converted, known["IsoScore"]))
@@ -325,6 +326,7 @@ print("The two agree:", np.allclose(converted, known["IsoScore"]))
 # this against `by_n`, and find the $n$ at which a ball scores 0.95. *Hint:* IsoScore is close to PR$/D$.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 predicted = by_n["n"] / (by_n["n"] + 768)
 say(
     f"The rule is off by at most {(predicted - by_n['isoscore']).abs().max():.3f}. "
@@ -336,6 +338,7 @@ say(
 # the other with the higher Linear-ID. *Hint:* give one a short flat spectrum, and one a spike and a long tail.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 rivals = {
     "flat": clouds["a flat disc of 10 dimensions"],
     "spike": ball * np.where(np.arange(d) < 1, 8, 1),

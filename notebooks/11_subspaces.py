@@ -278,6 +278,7 @@ say(
 # and its position, and nothing else.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 for tag in ("DET", "VERB", "NOUN"):
     dimensions = sh.linear_id(states[words["tag"] == tag, 0], 0.9)
     print(f"{tag}: {len(WORDS[tag].split())} words, {dimensions} dimensions")
@@ -287,6 +288,7 @@ for tag in ("DET", "VERB", "NOUN"):
 # and compare the tags again. *Hint:* `groupby(...).transform("mean")`. What is left is what context adds.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 context = (
     X
     - pd.DataFrame(X)
@@ -307,6 +309,7 @@ table(both, "IsoScore before and after.", digits=3)
 # whose names split into pieces, with each choice of `subword`. *Hint:* pass it to `sh.layer_profile`.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 texts = sh.make_task("cities", n=12)["text"]
 for subword in ("first", "last", "mean"):
     layers = sh.layer_profile(model, texts, tokenizer=tokenizer, subword=subword)

@@ -251,6 +251,7 @@ table(
 # tags. *Hint:* `labelled.with_shuffled_targets(seen)`.
 
 # %% tags=["hide-cell", "solution", "nbval-ignore-output"]
+# Solution
 truth, guessed, shuffled = tuned_on(labelled.with_shuffled_targets(seen), held_out)
 ids = [each["linear_id"].iloc[-1] for each in (before, after, shuffled)]
 say(
@@ -266,6 +267,7 @@ say(
 # a column per run.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 for _, rows in gaze.groupby("study"):
     wide = rows.pivot(index="layer", columns="run", values="linear_id")
     is_lower = wide.drop(columns="pretrained").lt(0.9 * wide["pretrained"], axis=0)
@@ -278,6 +280,7 @@ for _, rows in gaze.groupby("study"):
 # span $k - 1$ dimensions, and the noise may hold only 1% of the variance.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 rng = np.random.default_rng(0)
 collapsed = rng.normal(size=(8, 200))[rng.integers(8, size=2000)]
 for noise in (0.05, 0.09, 0.12, 0.3):

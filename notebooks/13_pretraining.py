@@ -215,6 +215,7 @@ table(
 # has the real figure.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 say(
     f"It is {seen['length'].corr(seen['gulpease'], method='spearman'):.2f} here and "
     f"{facts['length_gulpease_spearman']:.2f} in the stored runs, so the two orders are not independent tests."
@@ -225,6 +226,7 @@ say(
 # *Hint:* `trained_in("random", seed)`. Set their spread beside the gap between the two orders.
 
 # %% tags=["hide-cell", "solution", "nbval-ignore-output"]
+# Solution
 reached = live.groupby("order")["isoscore"].last()
 seeds = [
     reached["random"],
@@ -240,6 +242,7 @@ say(
 # length. *Hint:* no training is needed. Try `np.sin(positions[:, None] / scales)`.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 rng, scales = np.random.default_rng(0), np.geomspace(1, 100, 64)
 lengths = rng.integers(5, 61, 500)
 means = np.array(

@@ -114,6 +114,7 @@ show("The poster")
 # *Hint:* `board` has the columns `passed` and `cases`, and the thresholds are 0.25 and 0.9.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 tested = board.query("cases > 0")
 lower, higher = (
     (tested["passed"] + step).clip(0, tested["cases"]) / tested["cases"]
@@ -129,6 +130,7 @@ say(
 # the claims about shapes with the control as the only family. *Hint:* `dataclasses.replace` on the profile.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 settings = get_profile(profile)
 control = scoreboard(tables, replace(settings, families=(settings.control,)))
 both = pd.DataFrame({"trained": board["verdict"], "untrained": control["verdict"]})
@@ -142,6 +144,7 @@ table(
 # ties with it. *Hint:* `tables["temporal"]["verdicts"]` has a column `ties`.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 dates = tables["temporal"]["verdicts"].query("task == 'date' and site == 'TE'")
 alone = dates[(dates["verdict"] == "circular") & dates["ties"].isna()]
 say(f"The circle stands alone in: {', '.join(alone['model']) or 'no model'}.")

@@ -142,6 +142,7 @@ say("\n".join(f"- **{name}**: {control.verdict}" for name, control in controls.i
 # strings is read at its last token.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 week = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
 openings = [
     "The meeting is on",
@@ -159,6 +160,7 @@ say(sh.discover(sh.record(model, texts)["LP"], days).verdict)
 # phrasing alone. *Hint:* the rows of phrasing `k` are `states[k::6]`.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 for k, sentence in enumerate(sentences):
     alone = sh.discover(states[k::6], letters["position"][k::6], n_permutations=199)
     print(f"{alone.best}: {sentence}")
@@ -168,6 +170,7 @@ for k, sentence in enumerate(sentences):
 # Label each by its place in `QWERTYUIOPASDFGHJKLZXCVBNM`. *Hint:* the activations stay as they are.
 
 # %% tags=["hide-cell", "solution"]
+# Solution
 keys = letters["letter"].map("QWERTYUIOPASDFGHJKLZXCVBNM".index) + 1
 say(sh.discover(states, keys).verdict)
 

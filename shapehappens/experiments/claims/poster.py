@@ -48,7 +48,7 @@ def pretrained(e: Evidence) -> Finding:
 
 @CLAIMS.add("Fig. 3", "12_finetuning", "Fine-tuning cuts Linear-ID from 308 to as low as 4")
 def tuned(e: Evidence) -> Finding:
-    """Per run: the last layer's Linear-ID falls by a tenth or more."""
+    """Per run, on words: the last layer's Linear-ID falls by a tenth or more."""
     rows = _last_layer(e, ["tasks"])
     after = rows.iloc[1:]
     measured = f"{rows['linear_id'].iloc[0]} before, and {span(after['linear_id'], 0)} after"
@@ -59,7 +59,7 @@ def tuned(e: Evidence) -> Finding:
 def gaze(e: Evidence) -> Finding:
     """Per Italian run and measure: the last layer falls by a tenth or more."""
     rows = _last_layer(e, ["Italian"]).query("task in ['gaze', 'centred gaze']")
-    measured = f"To {span(rows['isoscore'], 4)}, and {span(rows['linear_id'], 0)}"
+    measured = f"IsoScore {span(rows['isoscore'], 4)}, Linear-ID {span(rows['linear_id'], 0)}"
     return Finding(measured, rows["model"], rows.filter(like="_kept").stack() <= 0.9)
 
 
@@ -68,7 +68,9 @@ def needs_gaze(e: Evidence) -> Finding:
     """Per shuffled run and measure: the last layer keeps half of its value or more."""
     rows = _last_layer(e, ["English", "Italian"])
     rows = rows[rows["task"].str.startswith("shuffled")]
-    measured = f"Shuffled gaze gives {span(rows['isoscore'], 4)}, and {span(rows['linear_id'], 0)}"
+    measured = (
+        f"Shuffled: IsoScore {span(rows['isoscore'], 4)}, Linear-ID {span(rows['linear_id'], 0)}"
+    )
     return Finding(measured, rows["model"], rows.filter(like="_kept").stack() >= 0.5)
 
 
