@@ -115,7 +115,8 @@ class Poster:
     uncentred
         How many of the Italian readers are also trained as on the poster.
     shuffled
-        How many readers of each kind of run are also trained on shuffled targets.
+        How many of the multilingual model's readers, in each kind of run, also get shuffled
+        targets.
     bert, pretraining
         What is trained from scratch, and how.
     pretraining_held_out, measures_per_epoch

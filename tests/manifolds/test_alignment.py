@@ -51,6 +51,16 @@ def test_weighted_p_values_equal_a_full_enumeration(rng):
     assert_allclose(engine.p_values(99, rng), expected)
 
 
+def test_p_values_of_many_points_equal_a_plain_loop_over_the_same_shuffles(rng):
+    n = 70  # enough pairs, and shuffles, for several tiles of each
+    K, L, same = gram(rng, n), gram(rng, n), np.random.default_rng(1)
+    orders = [np.arange(n), *(same.permutation(n) for _ in range(99))]
+    plain = np.array([by_least_squares(K, L[np.ix_(o, o)], np.ones(n)) for o in orders])
+    engine = Alignment(K[None], L[None], np.ones(n))
+    assert engine.observed.item() == pytest.approx(plain[0], abs=1e-6)
+    assert engine.p_values(99, np.random.default_rng(1)).item() == np.mean(plain >= plain[0])
+
+
 def test_the_standard_error_matches_the_spread_over_fresh_noise(rng):
     y = np.linspace(-1, 1, 60)[:, None]
     ideals = np.stack([y @ y.T, y**3 @ y.T**3])
