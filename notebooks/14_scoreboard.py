@@ -62,6 +62,7 @@ tables = {
     "binding": results("binding", profile),
     "calendars": results("calendars", profile),
     "periods": results("periods", profile),
+    "durations": results("durations", profile),
     "hours": results("hours", profile),
     "larger": results("larger", profile),
     "cues": results("cues", profile),

@@ -57,6 +57,7 @@ tables = {
     "binding": results("binding", profile),
     "calendars": results("calendars", profile),
     "periods": results("periods", profile),
+    "durations": results("durations", profile),
     "hours": results("hours", profile),
     "calibration": results("calibration", profile),
 }

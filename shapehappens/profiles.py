@@ -143,9 +143,9 @@ class Solvers:
     swap_layers
         Where two people's dates are swapped.
     shared_start
-        The steps on dates that the solvers of ``periodic`` and ``time_of_day`` all begin with.
-    clock_checkpoints
-        Those of the solvers of ``time_of_day``, which need a shorter course.
+        The steps on dates that the solvers of the other tasks all begin with.
+    clock_checkpoints, duration_checkpoints
+        Those of the solvers of ``time_of_day``, and of ``duration``, which takes longest to learn.
     """
 
     course: Course = Course()
@@ -161,6 +161,7 @@ class Solvers:
     swap_layers: tuple[int, ...] = (1, 6, 12, 18)
     shared_start: int = 200
     clock_checkpoints: tuple[int, ...] = (0, 50, 100, 150, 200, 250, 300)
+    duration_checkpoints: tuple[int, ...] = (0, 100, 200, 300, 400, 500, 600, 700, 800)
 
 
 @dataclass(frozen=True)
@@ -409,6 +410,7 @@ PROFILES = {
             swap_layers=(20,),
             shared_start=2,
             clock_checkpoints=(0, 1),
+            duration_checkpoints=(0, 1),
         ),
         larger=Larger(
             SMALL,

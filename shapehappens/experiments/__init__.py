@@ -20,6 +20,7 @@ ON_SOLVERS = (
     "binding",
     "calendars",
     "periods",
+    "durations",
     "hours",
 )
 EXPERIMENTS = (

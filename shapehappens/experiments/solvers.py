@@ -146,6 +146,12 @@ class PeriodSolver(Graduate):
     subject = "periodic"
 
 
+class DurationSolver(Graduate):
+    """One that is taught how long things last, and so when they end."""
+
+    subject = "duration"
+
+
 class ClockSolver(Graduate):
     """One that is taught the time of day."""
 

@@ -9,7 +9,7 @@ from ..manifolds.discover import discover
 from ..profiles import Profile
 from ..store import Tables, Unit
 from .activations import fingerprint
-from .measures import verdict_row
+from .measures import accuracy_table, verdict_row
 from .replica import authors_scores
 from .solvers import Solver, new_prompts, with_before
 from .teaching import examined
@@ -33,6 +33,16 @@ def subject_units(
     for solver, step, about in with_before(solvers):
         arguments = step, prompts, permutations
         yield solver.unit(experiment, {**about, "task": task}, key, analyse, *arguments)
+
+
+def last_token_tables(
+    solver: Solver, step: int | None, prompts: pd.DataFrame, n_permutations: int
+) -> Tables:
+    """Return the tables of `shape_tables` at LP, and the accuracy."""
+    recording = solver.record(prompts, step, ["LP"])
+    before = None if step == 0 else solver.record(prompts, 0)["LP"]
+    shapes = shape_tables(solver.subject, prompts, recording["LP"], before, n_permutations)
+    return {**shapes, "accuracy": accuracy_table(recording)}
 
 
 def shape_tables(

@@ -68,6 +68,34 @@ def test_every_question_on_periods_has_the_one_answer_that_its_text_gives():
     assert asked.query("skill == 'most'")["person"].value_counts().min() > 12
 
 
+def right_answers_on_durations(text):
+    *statements, cue = text.split(". ")
+    starts, lengths, ends = {}, {}, {}
+    for statement in statements:
+        name, day, month, count, unit = re.fullmatch(
+            r"(\w+) .* (\d+)\w\w of (\w+) lasting (\d+) (\w+?)s?", statement
+        ).groups()
+        starts[name] = pd.Timestamp(f"{day} {month} 2023")
+        ends[name] = starts[name] + pd.DateOffset(**{f"{unit}s": int(count)})
+        lengths[name] = days_in(f"every {count} {unit}")
+    if "just over" in cue:
+        least = days_in(cue.replace("just over", "every"))
+        best = min(length for length in lengths.values() if length > least)
+        return [name for name in lengths if lengths[name] == best]
+    verb, end = cue.split()[-3:-1]
+    values = {"starts": starts, "lasts": lengths, "ends": ends}[verb]
+    best = (min if end in ("first", "shortest") else max)(values.values())
+    return [name for name in values if values[name] == best]
+
+
+def test_every_question_on_durations_has_the_one_answer_that_the_calendar_gives():
+    asked = questions(lesson(seed, "taught", subject="duration") for seed in range(60))
+    assert asked["skill"].nunique() == 7
+    for row in [*asked.itertuples(), *make_task("duration", 60).itertuples()]:
+        assert right_answers_on_durations(row.text) == [row.answer]
+    assert asked.query("skill == 'ends first'")["person"].value_counts().min() > 12
+
+
 def minutes_in(words):
     return pd.Timedelta(re.search(r"\d+:\d+", words)[0] + ":00").seconds // 60
 
@@ -94,8 +122,9 @@ def test_every_question_on_the_clock_has_the_one_answer_that_its_text_gives():
 
 @pytest.mark.parametrize("subject", SUBJECTS)
 def test_the_exam_shares_no_name_and_no_set_of_values_with_what_is_taught(subject):
+    n = 100 if subject == "duration" else 1000  # its lessons are slow to draw
     taught, exam = (
-        [lesson(seed, role, subject=subject) for seed in range(1000)] for role in ("taught", "exam")
+        [lesson(seed, role, subject=subject) for seed in range(n)] for role in ("taught", "exam")
     )
     for parts in (lambda each: each.names, lambda each: [tuple(sorted(each.groups))]):
         seen, new = ({part for each in some for part in parts(each)} for some in (taught, exam))

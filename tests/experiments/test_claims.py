@@ -111,7 +111,7 @@ def test_a_refutation_falls_with_its_positive_control(tables, board):
 
 
 def test_a_solver_that_fails_its_exam_gives_no_evidence(tables):
-    for experiment in ("teaching", "periods", "hours"):
+    for experiment in ("teaching", "periods", "durations", "hours"):
         tables = changed(tables, experiment, "exam", lambda rows: rows.assign(share=0.89))
     assert set(scoreboard(tables, BOOK)["solver_verdict"]) == {"", "not tested"}
 

@@ -51,18 +51,25 @@ HABITS = {
 }  # fmt: skip
 
 
-def duration(rng: Random) -> Question:
-    """Whose undertaking ends first? All three start in the same year."""
+def draw_plans(rng: Random) -> tuple[str, list[tuple[int, str]]]:
+    """Draw an undertaking, and three starts and lengths for it. The first plan ends first."""
     thing = rng.choice(UNDERTAKINGS)
     length = rng.choice(list(DURATIONS))
     plans = None
     while plans is None:
         plans = _plans_that_end_later(rng, rng.choice(DAYS), length)
+    return thing, plans
+
+
+def duration(rng: Random) -> Question:
+    """Whose undertaking ends first? All three start in the same year."""
+    thing, plans = draw_plans(rng)
     statements = [
         [f"starts a {thing} on the {spell(start)} lasting ", mark("TE", words, person == 0)]
         for person, (start, words) in enumerate(plans)
     ]
-    columns = {"label": DURATIONS[length], "group": length, "day": plans[0][0]}
+    day, length = plans[0]
+    columns = {"label": DURATIONS[length], "group": length, "day": day}
     return Question(statements, f"The person whose {thing} ends first is", columns)
 
 

@@ -14,7 +14,7 @@ from zlib import crc32
 import pandas as pd
 
 from . import clock, dates
-from .intervals import PERIODS, draw_periods
+from .intervals import DURATIONS, MARGIN_DAYS, PERIODS, draw_periods, draw_plans
 from .names import NAMES
 
 HELD_OUT_NAMES = NAMES[2::5]
@@ -40,7 +40,7 @@ class Cue(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """Three statements and the cues on them. `groups` are the months, periods or hours named."""
+    """Three statements and the cues on them. `groups` are the months, lengths or hours named."""
 
     statements: Sequence[str]
     cues: Sequence[Cue]
@@ -74,6 +74,20 @@ def _alone(skill: str, words: str, classes: Sequence[str]) -> list[Cue]:
     return [Cue(skill, words.format(c), i) for i, c in enumerate(classes) if counts[c] == 1]
 
 
+def _just_above(
+    rng: Random, skill: str, words: str, scale: dict[str, float], values: Sequence[float]
+) -> list[Cue]:
+    """Name values that nobody has, and ask who is next. This leads from matching to comparing."""
+    others = [name for name, value in scale.items() if value < max(values) and value not in values]
+    asked = rng.sample(others, min(NEXT_CUES, len(others)))
+    above = {name: min(value for value in values if value > scale[name]) for name in asked}
+    return [
+        Cue(skill, words.format(name), values.index(value))
+        for name, value in above.items()
+        if values.count(value) == 1
+    ]
+
+
 def _dates(rng: Random) -> Lesson:
     action, days = rng.choice(dates.ACTIONS), rng.sample(dates.DAYS, 3)
     months = [dates.month_of(day) for day in days]
@@ -95,16 +109,29 @@ def _dates(rng: Random) -> Lesson:
 def _periodic(rng: Random) -> Lesson:
     habit, periods = draw_periods(rng)
     days, who = [PERIODS[words] for words in periods], f"The person who {habit}"
-    cues = _alone("period", f"{who} {{}} is", periods)
-    # The stepping stone from matching a period to comparing two: name one that nobody has.
-    others = [
-        words for words, length in PERIODS.items() if length < max(days) and length not in days
+    cues = [
+        *_alone("period", f"{who} {{}} is", periods),
+        *_just_above(rng, "just less", f"{who} just less than {{}} is", PERIODS, days),
+        *_ends("most least", f"{who} {{}} often is", "most least", days),
     ]
-    for words in rng.sample(others, min(NEXT_CUES, len(others))):
-        rarer = min(length for length in days if length > PERIODS[words])
-        cues.append(Cue("just less", f"{who} just less than {words} is", days.index(rarer)))
-    cues += _ends("most least", f"{who} {{}} often is", "most least", days)
     return Lesson([f"{habit} {words}" for words in periods], cues, days, periods)
+
+
+def _duration(rng: Random) -> Lesson:
+    thing, plans = draw_plans(rng)
+    starts, lengths = zip(*plans, strict=True)
+    days, whose = [DURATIONS[words] for words in lengths], f"The person whose {thing}"
+    ends = [start + length for start, length in zip(starts, days, strict=True)]
+    cues = [
+        *_ends("first last", f"{whose} starts {{}} is", "first last", starts),
+        *_just_above(rng, "just over", f"{whose} lasts just over {{}} is", DURATIONS, days),
+        *_ends("shortest longest", f"{whose} lasts {{}} is", "shortest longest", days),
+        Cue("ends first", f"{whose} ends first is", _least(ends)),
+    ]
+    if abs(ends[1] - ends[2]) >= MARGIN_DAYS:
+        cues.append(Cue("ends last", f"{whose} ends last is", ends.index(max(ends))))
+    statements = [f"starts a {thing} on the {dates.spell(day)} lasting {w}" for day, w in plans]
+    return Lesson(statements, cues, days, lengths)
 
 
 def _time_of_day(rng: Random) -> Lesson:
@@ -125,7 +152,12 @@ def _time_of_day(rng: Random) -> Lesson:
     return Lesson(statements, cues, [time / 60 for time in times], [time // 60 for time in times])
 
 
-SUBJECTS = {"dates": _dates, "periodic": _periodic, "time_of_day": _time_of_day}
+SUBJECTS = {
+    "dates": _dates,
+    "periodic": _periodic,
+    "duration": _duration,
+    "time_of_day": _time_of_day,
+}
 
 
 def lesson(

@@ -21,7 +21,7 @@ CLAIMS = Claims()
 CHAPTER = "17_solver"
 PASS_MARK, CHANCE = 0.9, 1 / 3
 KEPT_MORE = 0.2  # the difference in R² that counts as reshaping
-OWN_EXAM = ("periods", "hours")
+OWN_EXAM = ("periods", "durations", "hours")
 UNORDERED = ["cluster", "none"]
 
 
@@ -255,23 +255,25 @@ def binding(e: Evidence) -> Finding:
 
 @CLAIMS.add("", f"{CHAPTER}#is-a-length-of-time-carried-on-a-log-scale")
 def logarithm(e: Evidence) -> Finding:
-    """Per seed, on `periodic` at LP, each of two conditions. (1) Among the authors' shapes the log
-    line wins, 0.3 above its score before fine-tuning. (2) `discover` names a logarithmic shape,
-    which is clearer than before."""
-    rows = _rows(e, "periods", "scores", "most")
-    scores = rows.pivot(index="solver", columns="shape", values="score")
-    own, before = scores.drop(BEFORE), scores.loc[BEFORE, "log_linear"]
-    winners, found = own.idxmax(axis=1), _taught(_rows(e, "periods", "verdicts", "most"))
-    wins = (winners == "log_linear") & (own["log_linear"] > before + 0.3)
-    return Finding(
-        f"The log line scores {span(own['log_linear'])}, against {span(own['linear'])} for the "
-        f"line, and {before:.2f} before fine-tuning. The winner is {listed(winners)}, and "
-        f"`discover` says {_with_ties(found)}",
-        own.index,
-        [*wins, *(found["verdict"].str.startswith("log_") & (found["p_baseline"] <= LEVEL))],
-        e.planted("log_linear", "verdict"),
-        "A gain of 0.3 in score",
-    )
+    """Per seed, on `periodic` and on `duration` at LP, each of two conditions. (1) Among the
+    authors' shapes the log line wins, 0.3 above its score before fine-tuning. (2) `discover` names
+    a logarithmic shape, which is clearer than before."""
+    parts, solvers, cases = [], [], []
+    for experiment, skill in (("periods", "most"), ("durations", "ends first")):
+        rows = _rows(e, experiment, "scores", skill)
+        scores = rows.pivot(index="solver", columns="shape", values="score")
+        own, before = scores.drop(BEFORE), scores.loc[BEFORE, "log_linear"]
+        winners, found = own.idxmax(axis=1), _taught(_rows(e, experiment, "verdicts", skill))
+        parts.append(
+            f"On `{rows['task'].iloc[0]}` the log line scores {span(own['log_linear'])}, against "
+            f"{span(own['linear'])} for the line, and {before:.2f} before fine-tuning. The winner "
+            f"is {listed(winners)}, and `discover` says {_with_ties(found)}"
+        )
+        solvers += list(own.index)
+        cases += list((winners == "log_linear") & (own["log_linear"] > before + 0.3))
+        cases += list(found["verdict"].str.startswith("log_") & (found["p_baseline"] <= LEVEL))
+    control = e.planted("log_linear", "verdict")
+    return Finding(". ".join(parts), solvers, cases, control, "A gain of 0.3 in score")
 
 
 @CLAIMS.add("", f"{CHAPTER}#does-the-time-of-day-stay-where-it-is-written")

@@ -1,0 +1,16 @@
+"""Solvers of `duration`: their exam, and whether the answer's length lies on a log scale at LP."""
+
+from collections.abc import Iterator
+
+from ..profiles import Profile
+from ..store import Unit
+from .solvers import DurationSolver, graduates_of
+from .subjects import last_token_tables, subject_units
+
+VERSION = 1
+
+
+def units(profile: Profile) -> Iterator[Unit]:
+    """Yield the exams and the analyses."""
+    solvers = graduates_of(profile.solvers, DurationSolver, profile.solvers.duration_checkpoints)
+    return subject_units("durations", VERSION, solvers, last_token_tables, profile)
