@@ -125,6 +125,15 @@ def test_a_solver_that_lacks_one_skill_is_left_out_only_where_it_is_needed(table
     assert (models["closes"], models["binding"]) == ("seed 1, seed 2", "seed 0, seed 1, seed 2")
 
 
+@pytest.mark.parametrize("skill, is_counted", [("ends first", False), ("first", True)])
+def test_a_skill_of_two_words_is_one_skill(tables, skill, is_counted):
+    def marks(rows):
+        return rows.assign(share=np.where(rows["skill"] == skill, 0.5, 1))
+
+    row = scoreboard(changed(tables, "durations", "exam", marks), BOOK).loc["logarithm"]
+    assert (row["solver_verdict"] != "not tested") == is_counted
+
+
 def test_the_tables_that_the_first_release_asked_for_still_give_a_scoreboard(tables, board):
     names = """calibration temporal scale cues cities composition interventions fullness subspaces
     finetuning pretraining""".split()

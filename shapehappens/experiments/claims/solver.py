@@ -22,14 +22,15 @@ CHAPTER = "17_solver"
 PASS_MARK, CHANCE = 0.9, 1 / 3
 KEPT_MORE = 0.2  # the difference in R² that counts as reshaping
 OWN_EXAM = ("periods", "durations", "hours")
+ENDS = ("first", "last")
 UNORDERED = ["cluster", "none"]
 
 
-def _rows(e: Evidence, experiment: str, table: str, skills: str) -> pd.DataFrame:
+def _rows(e: Evidence, experiment: str, table: str, *skills: str) -> pd.DataFrame:
     """Return a table, without the solvers that lack a skill which it rests on."""
     exam = e.table(experiment if experiment in OWN_EXAM else "teaching", "exam")
     exam = exam[exam["solver"] != Control.label]
-    failed = exam[exam["skill"].isin(skills.split()) & (exam["share"] < PASS_MARK)]
+    failed = exam[exam["skill"].isin(skills) & (exam["share"] < PASS_MARK)]
     if set(failed["solver"]) == set(exam["solver"]):
         weakest = failed.sort_values("share").iloc[0]
         raise NoEvidence(f"It gets only {weakest['share']:.0%} of “{weakest['skill']}” right")
@@ -56,8 +57,8 @@ def best_scores(scores: pd.DataFrame) -> pd.DataFrame:
 def flow(e: Evidence) -> Finding:
     """Per seed, cue and later site: `discover` finds an order that is clearer than before
     fine-tuning, and the date that was asked for outscores the other by two standard errors."""
-    verdicts = _rows(e, "forming", "verdicts", "first last").set_index(["solver", "cue", "site"])
-    best = best_scores(_rows(e, "forming", "scores", "first last")).query("step == step.max()")
+    verdicts = _rows(e, "forming", "verdicts", *ENDS).set_index(["solver", "cue", "site"])
+    best = best_scores(_rows(e, "forming", "scores", *ENDS)).query("step == step.max()")
     wide = best.pivot(index=["solver", "cue", "site"], columns="date")
     score, error = wide["score"], np.sqrt((wide["score_std"] ** 2).sum(axis=1) / N_FOLDS)
     leads = score["asked"] - score["not asked"] > 2 * error
@@ -81,7 +82,7 @@ def flow(e: Evidence) -> Finding:
 def at_the_last_token(e: Evidence) -> Finding:
     """Per seed, on `date`: the shape that the paper reports there, the circle, wins at LP, 0.3
     above shuffled labels."""
-    rows = _taught(_rows(e, "solved", "scores", "first last")).query("task == 'date'")
+    rows = _taught(_rows(e, "solved", "scores", *ENDS)).query("task == 'date'")
     circle = rows.query("shape == 'circular'").set_index("solver")
     winner = rows.sort_values("score").groupby("solver").last()
     return Finding(
@@ -98,7 +99,7 @@ def at_the_last_token(e: Evidence) -> Finding:
 def reshaping(e: Evidence) -> Finding:
     """Per seed and class cue, at the best layer: LP keeps 0.2 more of the answer's date (R²) under
     a question about order than under this cue, and did not before fine-tuning."""
-    rows = _rows(e, "keeping", "kept", "first last season warmth")
+    rows = _rows(e, "keeping", "kept", *ENDS, "season", "warmth")
     best = rows[rows["date"] == "the answer's"].pivot_table("r2", "solver", "cue", aggfunc="max")
     gaps, own = best[["season", "warmth"]].rsub(best["order"], axis=0), best.drop(BEFORE)
     is_read = own["order"].min() > KEPT_MORE
@@ -116,7 +117,7 @@ def reshaping(e: Evidence) -> Finding:
 def noise(e: Evidence) -> Finding:
     """Per seed and task, with m = 2: at some σ, SMDS noise takes half of the accuracy above chance
     or more, while the published control costs under 0.05."""
-    rows = _rows(e, "breaking", "noise", "first last season")
+    rows = _rows(e, "breaking", "noise", *ENDS, "season")
     rows = rows[(rows["m"] == rows["m"].min()) | (rows["kind"] == FULL)]
     wide = rows.pivot(index=["solver", "task", "sigma", "clean"], columns="kind", values="accuracy")
     clean = wide.index.get_level_values("clean").to_numpy()
@@ -137,7 +138,7 @@ def noise(e: Evidence) -> Finding:
 
 
 def _fair(e: Evidence, rival: str) -> Finding:
-    rows = _rows(e, "breaking", "edits", "first last").query("edit == 'noise'")
+    rows = _rows(e, "breaking", "edits", *ENDS).query("edit == 'noise'")
     own, other = (rows[rows["control"] == kind] for kind in ("the shape", rival))
     is_felt = rows["log_probability_change_high"].lt(0).groupby(rows["solver"]).any().all()
     return Finding(
@@ -173,7 +174,7 @@ def over_training(scores: pd.DataFrame, accuracy: pd.DataFrame) -> pd.DataFrame:
 def correlation(e: Evidence) -> Finding:
     """Per seed, over its checkpoints: the best score at LP and the accuracy have a positive
     Spearman correlation, at 5%."""
-    scores, accuracy = (_rows(e, "forming", name, "first last") for name in ("scores", "accuracy"))
+    scores, accuracy = (_rows(e, "forming", name, *ENDS) for name in ("scores", "accuracy"))
     runs = over_training(scores, accuracy).groupby("solver")
     tests = pd.DataFrame(
         [stats.spearmanr(run["asked"], run["accuracy"], alternative="greater") for _, run in runs],
@@ -195,7 +196,7 @@ def correlation(e: Evidence) -> Finding:
 def closes(e: Evidence) -> Finding:
     """Per seed: under "next", LP is `circular` with no tie and clearer than before fine-tuning,
     while under "first" and "last" it is not `circular`."""
-    rows = _taught(_rows(e, "closing", "verdicts", "first last next")).set_index(["cue", "solver"])
+    rows = _taught(_rows(e, "closing", "verdicts", *ENDS, "next")).set_index(["cue", "solver"])
     wrapping, ends = rows.xs("next"), rows.drop("next", level="cue")
     is_closed = (wrapping["verdict"] == "circular") & wrapping["ties"].isna()
     are_open = (ends["verdict"] != "circular").groupby("solver").all()
@@ -237,7 +238,7 @@ def binding(e: Evidence) -> Finding:
     """Per seed, where swapping whole months works best, each of two conditions. A swap within the
     circle, by least squares, (1) beats one within shuffled months by its whole interval, and (2)
     works half as often as the whole swap."""
-    rows = _rows(e, "binding", "swaps", "first last")
+    rows = _rows(e, "binding", "swaps", *ENDS)
     best = rows[rows["kind"] == WHOLE].sort_values("share").groupby("solver")["layer"].last()
     at = rows[rows["layer"] == rows["solver"].map(best)].set_index(["kind", "solver"])
     whole, circle, shuffled = (at.loc[kind] for kind in (WHOLE, OWN_WAY, OWN_WAY + SHUFFLED))
