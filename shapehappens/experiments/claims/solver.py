@@ -22,7 +22,6 @@ CHAPTER = "17_solver"
 PASS_MARK, CHANCE = 0.9, 1 / 3
 KEPT_MORE = 0.2  # the difference in R² that counts as reshaping
 OWN_EXAM = ("periods", "durations", "hours")
-ENDS = ("first", "last")
 UNORDERED = ["cluster", "none"]
 
 
