@@ -599,12 +599,17 @@ def show_verdicts(verdicts, *index):
     return found
 
 
-by_shape = periods["scores"].pivot_table("score", "solver", "shape", sort=False)
-table(
-    by_shape.T,
-    f"The paper's score at LP for each of the authors' shapes, on {settings.n} prompts.",
-    digits=1,
-)
+def show_scores(scores):
+    wide = scores.pivot_table("score", "solver", "shape", sort=False)
+    table(
+        wide.T,
+        f"The paper's score at LP for each of the authors' shapes, on {settings.n} prompts.",
+        digits=1,
+    )
+    return wide
+
+
+by_shape = show_scores(periods["scores"])
 named = show_verdicts(periods["verdicts"], "solver")
 
 # %% [markdown]
@@ -621,6 +626,66 @@ named = show_verdicts(periods["verdicts"], "solver")
 #
 # One caution applies to any result on these prompts. Their periods are spread almost evenly on a log
 # scale. A model that only kept them in order, at equal steps, would look the same.
+#
+# ### When the length must be added to a date
+#
+# The paper finds the same log line on `duration`. There each person starts something on a date, it
+# lasts for some time, and the cue asks whose ends first. Neither the earliest start nor the shortest
+# length gives the answer away, so the two must be combined.
+#
+# We teach it from the same start, with "just over" as the stepping stone. This course is twice as
+# long. It takes about 42 minutes a seed, on two AMD EPYC cores without bfloat16.
+
+# %%
+show_lesson("duration")
+
+# %% tags=["hide-input"]
+durations = tables["durations"]
+show_training(
+    durations["curve"],
+    "For each seed, seven curves rise to near 1. The two about when something ends are among the slowest.",
+)
+on_lengths = show_exam(durations["exam"])
+
+# %% [markdown]
+# All three pass on every skill, and "ends first" is the paper's task. Which shape does the answer's
+# length have at LP?
+
+# %% tags=["hide-input"]
+by_length = show_scores(durations["scores"])
+lasting = show_verdicts(durations["verdicts"], "solver")
+
+# %% [markdown]
+# **By the paper's score, the log line does not win here.** It rises from 1.1 before fine-tuning to
+# between 1.7 and 2.0. But the straight line and both half circles rise further, to 2.3 or more. One of
+# those is called `log_semicircular`, but [the authors' version of it](../book/deviations.md) is nearly
+# a plain half circle.
+#
+# **Yet `discover` names a log shape in every seed.** Its half circle is on a true log scale, and is
+# clearer than before fine-tuning. In seed 0 it ties with two shapes on a plain scale.
+#
+# Why do the two disagree? They read different layers. The paper's score for the two lines peaks at
+# layer 20 or 21, and `discover` decides at layer 11 or 12. So let us look at every layer.
+
+# %% tags=["hide-input"]
+scales = durations["layers"].query("shape in ['linear', 'log_linear']")
+figure(
+    charts.panels(
+        charts.curves(scales, "order_alignment", "alignment", width=175, height=130),
+        scales,
+        "solver",
+        2,
+    ),
+    "How well the answer's length at LP aligns with a plain line and with a log line, before fine-tuning and in each seed.",
+    "Four panels of two curves. Both stay low before fine-tuning. In every seed the log line leads at layers 11 and 12, and the plain line at layer 16.",
+)
+
+# %% [markdown]
+# In every seed the log line leads from layer 4 to 14, and the plain line from layer 16
+# to 20. After that the seeds differ. So which scale a study reports depends on the layer that it reads.
+#
+# Perhaps a solver reads lengths on a log scale, and turns them into plain days to add them to a date.
+# That is a guess, made after seeing the figure, and we did not test it.
 
 # %% tags=["remove-input"]
 show_claims(board, "logarithm", solver=True)
@@ -684,8 +749,7 @@ show_claims(board, "clock", solver=True)
 # **A fine-tuned small model is not a large instruction-tuned one.** The solver learned these
 # questions and nothing else, and may answer them in a way of its own.
 #
-# **It is one recipe.** On dates, only one of its three runs passes on every skill. No solver does
-# `duration`.
+# **It is one recipe.** On dates, only one of its three runs passes on every skill.
 #
 # ## Take-aways
 #
@@ -693,7 +757,8 @@ show_claims(board, "clock", solver=True)
 #   arrive together.
 # - The task sets the order: taught a made-up calendar, a solver puts its months in that order.
 # - The question picks a person, and as much of that person's date comes along whatever was asked.
-# - The paper's log line for `periodic` wins before the task is learned, and scores higher after.
+# - The paper's log line for `periodic` wins before the task is learned, and scores higher after. On
+#   `duration` it leads in the middle layers, but a plain scale wins by the paper's score.
 # - A solver of the clock, like the paper's models, scores high only where the time is written.
 # - The paper's noise test is met with its own control, in three cases of four, and not with one of
 #   equal length.
@@ -844,6 +909,21 @@ if profile == "book":
     assert peaks.tolist() == [2, 20, 20, 18]
     days = pd.Series(PERIODS)
     assert days.rank().corr(np.log(days)) > 0.99
+    assert on_lengths.min(axis=None) > 0.9
+    assert by_length["log_linear"].round(1).tolist() == [1.1, 1.7, 2.0, 1.9]
+    plain = by_length.drop("before")[["linear", "semicircular", "log_semicircular"]]
+    assert plain.round(1).min(axis=None) == 2.3
+    taught = lasting.drop("before")
+    assert set(taught["verdict"]) == {"log_semicircular"}
+    assert taught["ties"].tolist() == ["linear semicircular", "", ""]
+    assert taught["p_baseline"].max() <= 0.01 and set(taught["layer"]) == {11, 12}
+    lines = durations["scores"].query(
+        "solver != 'before' and shape.str.endswith('linear')"
+    )
+    assert set(lines["layer"]) == {20, 21}
+    aligned = scales.pivot_table("order_alignment", "layer", ["shape", "solver"])
+    lead = (aligned["log_linear"] - aligned["linear"]).drop(columns="before")
+    assert lead.loc[4:14].min(axis=None) > 0 > lead.loc[16:20].max(axis=None)
     assert on_the_clock.min(axis=None) > 0.95
     clocks = by_site.drop("before")
     assert clocks["TE"].min() > 4 and 1.48 < clocks[["LP", "A"]].max(axis=None) < 1.5
