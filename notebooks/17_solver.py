@@ -664,8 +664,8 @@ lasting = show_verdicts(durations["verdicts"], "solver")
 # **Yet `discover` names a log shape in every seed.** Its half circle is on a true log scale, and is
 # clearer than before fine-tuning. In seed 0 it ties with two shapes on a plain scale.
 #
-# Why do the two disagree? They read different layers. The paper's score for the two lines peaks at
-# layer 20 or 21, and `discover` decides at layer 11 or 12. So let us look at every layer.
+# Why do the two disagree? For one thing, they read different layers. The paper's score for the two
+# lines peaks at layer 20 or 21, and `discover` decides at layer 11 or 12. So let us look at every layer.
 
 # %% tags=["hide-input"]
 scales = durations["layers"].query("shape in ['linear', 'log_linear']")
@@ -682,7 +682,7 @@ figure(
 
 # %% [markdown]
 # In every seed the log line leads from layer 4 to 14, and the plain line from layer 16
-# to 20. After that the seeds differ. So which scale a study reports depends on the layer that it reads.
+# to 20. After that the seeds differ. So which scale a study reports can depend on the layer it reads.
 #
 # Perhaps a solver reads lengths on a log scale, and turns them into plain days to add them to a date.
 # That is a guess, made after seeing the figure, and we did not test it.
