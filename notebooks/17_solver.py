@@ -627,11 +627,10 @@ named = show_verdicts(periods["verdicts"], "solver")
 # One caution applies to any result on these prompts. Their periods are spread almost evenly on a log
 # scale. A model that only kept them in order, at equal steps, would look the same.
 #
-# ### When the length must be added to a date
-#
-# The paper finds the same log line on `duration`. There each person starts something on a date, it
-# lasts for some time, and the cue asks whose ends first. Neither the earliest start nor the shortest
-# length gives the answer away, so the two must be combined.
+# **What if the length must be added to a date?** The paper finds the same log line on `duration`.
+# There each person starts something on a date, it lasts for some time, and the cue asks whose ends
+# first. Neither the earliest start nor the shortest length gives the answer away, so the two must be
+# combined.
 #
 # We teach it from the same start, with "just over" as the stepping stone. This course is twice as
 # long. It takes about 42 minutes a seed, on two AMD EPYC cores without bfloat16.
