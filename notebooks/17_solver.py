@@ -433,15 +433,16 @@ table(
 #
 # The verdict comes from one layer. What do the others hold under "next"?
 
+
 # %% tags=["hide-input"]
+def show_alignment(layers, caption, description):
+    chart = charts.curves(layers, "order_alignment", "alignment", width=175, height=130)
+    figure(charts.panels(chart, layers, "solver", 2), caption, description)
+
+
 wrapping = tables["closing"]["layers"].query("cue == 'next'")
-figure(
-    charts.panels(
-        charts.curves(wrapping, "order_alignment", "alignment", width=175, height=130),
-        wrapping,
-        "solver",
-        2,
-    ),
+show_alignment(
+    wrapping,
     "How well the months at LP align with each shape under “next”, before fine-tuning and in each seed.",
     "Four panels of three curves. In every seed the circle leads in the middle layers, and the open shapes later.",
 )
@@ -668,13 +669,8 @@ lasting = show_verdicts(durations["verdicts"], "solver")
 
 # %% tags=["hide-input"]
 scales = durations["layers"].query("shape in ['linear', 'log_linear']")
-figure(
-    charts.panels(
-        charts.curves(scales, "order_alignment", "alignment", width=175, height=130),
-        scales,
-        "solver",
-        2,
-    ),
+show_alignment(
+    scales,
     "How well the answer's length at LP aligns with a plain line and with a log line, before fine-tuning and in each seed.",
     "Four panels of two curves. Both stay low before fine-tuning. In every seed the log line leads at layers 11 and 12, and the plain line at layer 16.",
 )
