@@ -21,7 +21,7 @@ from ..profiles import Profile
 from ..store import Tables, Unit
 from . import calibration
 
-VERSION = 2
+VERSION = 3
 N, D = 200, 64
 N_PERMUTATIONS = 199
 NOISES = (0.1, 0.3, 0.6)
@@ -69,6 +69,11 @@ def _curve(noise: float, rng: Rng, values: int = 40, period: float | None = None
 def _closed_loop(y: np.ndarray, rng: Rng) -> np.ndarray:
     """Draw a circle of period 12 with two weaker harmonics."""
     return np.asarray(sum(0.6**k * plant(Circular(12 / (k + 1)), y, D, 0, rng) for k in range(3)))
+
+
+def _dense_loop(noise: float, rng: Rng) -> Row:
+    y = rng.permutation(NUMBERS % 40)
+    return _verdict(_noisy(_closed_loop(y * 12 / 40, rng), noise, rng), y, rng)
 
 
 def _loop(noise: float, rng: Rng) -> Row:
@@ -170,6 +175,7 @@ def cases() -> Iterator[tuple[str, str, float, Callable[[float, Rng], Row]]]:
         yield "named", shape, calibration.TARGET_NOISE, partial(_named, shape)
     for noise in NOISES:
         yield "curves", "open curve", noise, _curve
+        yield "curves", "closed loop", noise, _dense_loop
         yield "periods", "helix", noise, _helix
     low = NOISES[0]
     yield "curves", "open curve, told period 37", low, partial(_curve, period=37)

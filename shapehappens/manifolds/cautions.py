@@ -36,15 +36,8 @@ def cautions(
         waves = [wave(found.sample.labels.values, period) for period in found.ceiling.periods]
         named = unit_spread(found.layouts[found.shown].points())
         yield from drift(found.sample, found.layer, np.hstack([named, *waves]))
-        yield from _ends_that_may_not_meet(found)
-
-
-def _ends_that_may_not_meet(found: Judgement) -> Iterator[str]:
-    """A circle keeps its name unless an open curve beats it, which in noise it often cannot."""
-    ceiling = found.ceiling
-    if ceiling and ceiling.on_circle is not None and not found.is_curve:
-        on_line = found.sample.labels.values[:, None]
-        if ceiling.predictor.log_odds(ceiling.on_circle, on_line) < np.log(ODDS_OF_CLOSING):
+        # A circle keeps its name unless an open curve beats it, which in noise it often cannot.
+        if not found.is_curve and found.ceiling.closing < np.log(ODDS_OF_CLOSING):
             yield (
                 "the circle may not close. A curve with two ends accounts for the data about as "
                 "well, or better."

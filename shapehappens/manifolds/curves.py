@@ -20,7 +20,9 @@ WIDTHS = 2.0 ** np.arange(2, -5, -1)  # in standard deviations of the labels
 # Standard errors. More than the 2.33 of a test at 1%, since the curve is the best of many.
 CLEARLY = 3.0
 PROBES = 64
-MAIN_AXES = 3
+# A likelihood changes more sharply with the width than a prediction does.
+FINE_WIDTHS = 2.0 ** np.arange(2, -4.5, -0.5)
+MAIN_AXES = 4
 STRENGTHS = np.r_[0, np.logspace(-1, 6, 30)]  # a curve's variance over the noise's
 
 
@@ -127,6 +129,12 @@ class Predictor:
         is_short = better.explained > 0 and worse.explained < enough * better.explained
         return is_short and self.lead(better, worse) > by
 
+    def furthest_apart(self, first: Prediction, second: Prediction) -> float:
+        """Return the most by which two fits' predictions of a unit differ, in the first's radii."""
+        apart = (first.errors(self._means) - second.errors(self._means)) / self._root
+        radius = np.linalg.norm(first.smooth(self._means)) / np.linalg.norm(self._root)
+        return float(np.linalg.norm(apart, axis=1).max() / (radius or 1.0))
+
     def log_odds(self, these: np.ndarray, those: np.ndarray) -> float:
         """Return how much likelier the means are on a smooth function of `these` than of `those`.
 
@@ -150,7 +158,7 @@ class Predictor:
             return float(-costs.min(axis=0) @ dimensions / 2)
 
         first, second = (
-            max(likelihood(bumps(unit_spread(points), width)) for width in WIDTHS)
+            max(likelihood(bumps(unit_spread(points), width)) for width in FINE_WIDTHS)
             for points in (these, those)
         )
         return first - second

@@ -7,48 +7,12 @@ from functools import cached_property
 import numpy as np
 from scipy import stats
 
-from .curves import Prediction, Predictor, best_of
+from .ceiling import Ceiling, ceiling_of
 from .discovery import FEWEST_VALUES
-from .kernels import wave
 from .layout import Layout
-from .periods import FEWEST_VALUES as FEWEST_FOR_PERIODS
-from .periods import Periodogram
 from .sample import Sample
 from .shapes import Shape
 from .units import Test, Units, independent_units
-
-GOOD_FIT = 0.95  # a named shape that predicts this share of what the curve does keeps its name
-DOMINANT = 1 / 3  # the same for the circle in a closed loop
-# In standard errors. An open curve needs many more terms than a circle to follow a true one, and
-# falls behind it, so a smaller lead than usual is already evidence.
-OVER_A_CIRCLE, OVER_A_LOOP = 2.0, 1.0
-WIDEST_GAP = 0.15  # of a cycle
-MOST_AXES = 10  # of a shape that has no formula
-
-
-@dataclass(frozen=True)
-class Ceiling:
-    """A named shape beside the best flexible curve, at one layer.
-
-    Attributes
-    ----------
-    fit, share : float
-        As in `Discovery`.
-    is_curve : bool
-        Whether no named shape will do.
-    periods : list of float
-        Those that the flexible curve was allowed.
-    on_circle : ndarray of shape (rows, 2) or None
-        Each row's place on the named shape, if that is closed.
-    """
-
-    fit: float
-    share: float
-    is_curve: bool
-    periods: list[float]
-    predictor: Predictor
-    best: Prediction
-    on_circle: np.ndarray | None
 
 
 @dataclass(frozen=True)
@@ -85,7 +49,7 @@ class Judgement:
             return None
         ordered = [layout for layout in self.layouts if layout.shape.ordered]
         nearest = self.layouts[self.shown if self.is_ordered else self.order.peak[1]]
-        return _ceiling(self.sample, self.layer, nearest, ordered)
+        return ceiling_of(self.sample, self.layer, nearest, ordered)
 
     @property
     def is_curve(self) -> bool:
@@ -137,51 +101,6 @@ def _ties(order: Test, ordered: np.ndarray, n_values: int) -> tuple[int, ...]:
     close = peaks[leader] - peaks <= stats.t.ppf(0.95, n_values - 1) * np.array(errors) + 1e-6
     rivals = [rival for rival in np.argsort(-peaks) if close[rival] and rival != leader]
     return tuple(int(np.flatnonzero(ordered)[rival]) for rival in rivals)
-
-
-def _axes(layout: Layout) -> np.ndarray:
-    return layout.points(None if layout.has_coordinates else MOST_AXES)
-
-
-def _ceiling(sample: Sample, layer: int, nearest: Layout, layouts: Sequence[Layout]) -> Ceiling:
-    predictor = Predictor(Units(sample, sample.groups), layer)
-    fits = [predictor.by(_axes(layout)) for layout in layouts]
-    named, rival = fits[layouts.index(nearest)], best_of(fits)
-    is_curve, on_circle = False, None
-    periods: list[float] = []
-    if sample.labels.parts:
-        flexible = predictor.flexible(_axes(nearest))
-    else:
-        if len(predictor.units) >= FEWEST_FOR_PERIODS:
-            periods = [period.length for period in Periodogram(sample, [layer]).periods()]
-        flexible = predictor.open_curve(periods)
-        is_curve = predictor.beats(flexible, rival, GOOD_FIT)
-        if nearest.shape.closed:
-            on_circle = wave(sample.labels.values, getattr(nearest.shape, "period", 1))
-            loop = predictor.flexible(on_circle, periods=periods)
-            is_curve = predictor.beats(flexible, named, GOOD_FIT, OVER_A_CIRCLE)
-            is_curve = is_curve and not closes(predictor, on_circle, loop, flexible)
-            flexible = best_of([flexible, loop])
-    best = best_of([flexible, rival])
-    nothing = predictor.by(np.zeros((len(sample), 1)))
-    is_predictable = best.explained > 0 and predictor.lead(best, nothing) > 1
-    fit = max(named.explained, 0) / best.explained if is_predictable else np.nan
-    return Ceiling(fit, max(best.explained, 0), is_curve, periods, predictor, best, on_circle)
-
-
-def closes(
-    predictor: Predictor, on_circle: np.ndarray, loop: Prediction, curve: Prediction
-) -> bool:
-    """Say whether a closed loop does as well as an open curve, and is mostly its circle.
-
-    Labels that leave a wide gap in the cycle cannot show it, since any curve may close there.
-    """
-    angles = np.unique(np.arctan2(*on_circle.T).round(9))
-    gaps = np.diff(angles, append=angles[0] + 2 * np.pi) / (2 * np.pi)
-    if gaps.max() > max(WIDEST_GAP, 1.5 * np.median(gaps)):
-        return False
-    is_dominant = predictor.by(on_circle).explained >= DOMINANT * loop.explained
-    return is_dominant and predictor.lead(curve, loop) <= OVER_A_LOOP
 
 
 def lead_over(found: Judgement, baseline: np.ndarray) -> tuple[np.ndarray, float]:

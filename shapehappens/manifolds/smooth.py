@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .ceiling import closes
 from .curves import Predictor, best_of
-from .judge import closes
 from .kernels import basis, unit_spread, wave
 from .periods import Periodogram
 from .sample import Sample

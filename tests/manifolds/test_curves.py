@@ -4,7 +4,7 @@ import pytest
 
 from shapehappens import discover, plant, shapes
 from shapehappens.experiments.recovery import open_curve
-from shapehappens.manifolds.curves import STRENGTHS, WIDTHS, Predictor
+from shapehappens.manifolds.curves import FINE_WIDTHS, STRENGTHS, Predictor
 from shapehappens.manifolds.kernels import bumps, unit_spread
 from shapehappens.manifolds.labels import read_labels
 from shapehappens.manifolds.sample import Sample
@@ -59,7 +59,7 @@ def test_the_odds_of_two_curves_equal_the_gaussian_likelihood_written_plainly(rn
     X, ring = plant("circular", y, 7, 0.3, rng), shapes.Circular(12).coordinates(y)
     centre = np.eye(12) - 1 / 12
     left, lengths, _ = np.linalg.svd(centre @ X, full_matrices=False)
-    parts = np.split(left * lengths, [1, 2, 3], axis=1)
+    parts = np.split(left * lengths, [1, 2, 3, 4], axis=1)
 
     def likelihood(part, covariance):
         noise = np.sum(part * np.linalg.solve(covariance, part))
@@ -71,7 +71,7 @@ def test_the_odds_of_two_curves_equal_the_gaussian_likelihood_written_plainly(rn
         return sum(max(likelihood(part, each) for each in covariances) for part in parts)
 
     loop, curve = (
-        max(at_width(unit_spread(points) / width) for width in WIDTHS)
+        max(at_width(unit_spread(points) / width) for width in FINE_WIDTHS)
         for points in (ring, y[:, None])
     )
     sample = Sample.of(X[:, None], read_labels(y), None, None, None)
@@ -80,7 +80,7 @@ def test_the_odds_of_two_curves_equal_the_gaussian_likelihood_written_plainly(rn
 
 
 def test_open_curves_that_noise_turns_into_circles_get_a_warning(rng):
-    runs = [quick(open_curve(Y, rng) + 0.6 * rng.normal(size=(120, 64)), Y) for _ in range(40)]
+    runs = [quick(open_curve(Y, rng) + 0.6 * rng.normal(size=(120, 64)), Y) for _ in range(60)]
     warned = ["may not close" in found.verdict for found in runs if found.best == "circular"]
     assert len(warned) >= 5 and warned.count(False) <= 2
     assert not any(found.warnings for found in runs if found.best != "circular")
@@ -100,6 +100,35 @@ def test_a_loop_with_harmonics_stays_a_circle_and_its_fit_is_its_share(rng):
     found = quick(X, Y)
     assert (found.best, found.nearest) == ("circular", "circular")
     assert found.fit == pytest.approx(1 / 1.49, abs=0.06)
+
+
+@pytest.mark.parametrize("noise", [0, 0.02])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_clean_loop_closes_though_its_period_is_guessed(noise, seed):
+    rng = np.random.default_rng(seed)
+    y = rng.uniform(0, 100, 150)
+    X = plant(shapes.Circular(100), y, 20, noise, rng)
+    found = quick(X + 0.5 * plant(shapes.Circular(50), y, 20, 0, rng), y)
+    assert found.shapes["circular"].period != 100
+    assert found.best == "circular" and "may not close" not in found.verdict
+
+
+def test_a_loop_whose_ends_are_pulled_apart_is_a_curve(rng):
+    y = np.arange(120) % 12
+
+    def verdict(gap):
+        angles = 2 * np.pi * y / 12
+        X = np.c_[np.cos(angles) + gap * y / 12, np.sin(angles), 0.7 * np.cos(2 * angles)]
+        return quick(X @ np.eye(3, 64) + 0.15 * rng.normal(size=(120, 64)), y).best
+
+    assert [verdict(0) for _ in range(10)] == ["circular"] * 10
+    assert [verdict(1) for _ in range(10)].count("curve") >= 9
+
+
+def test_an_arc_of_a_named_cycle_is_not_seen_to_close(rng):
+    found = quick(plant(shapes.Circular(50), Y, 20, 0.02, rng), Y, shapes=[shapes.Circular(50)])
+    assert found.best == "circular" and np.isclose(found.fit, 1, atol=0.01)
+    assert "may not close" in found.verdict
 
 
 def test_the_ceiling_allows_for_periods(rng):
