@@ -753,7 +753,7 @@ show_claims(board, "clock", solver=True)
 # - The task sets the order: taught a made-up calendar, a solver puts its months in that order.
 # - The question picks a person, and as much of that person's date comes along whatever was asked.
 # - The paper's log line for `periodic` wins before the task is learned, and scores higher after. On
-#   `duration` it leads in the middle layers, but a plain scale wins by the paper's score.
+#   `duration` it aligns better than a plain line at layers 4 to 14, but loses by the paper's score.
 # - A solver of the clock, like the paper's models, scores high only where the time is written.
 # - The paper's noise test is met with its own control, in three cases of four, and not with one of
 #   equal length.

@@ -26,6 +26,8 @@ N, D = 200, 64
 N_PERMUTATIONS = 199
 NOISES = (0.1, 0.3, 0.6)
 TOLERANCE = 0.03  # of a period
+# Times the profile's runs. The curves' rates lie too near their target of 5% for 100 runs to tell.
+BATCHES = {"curves": 4}
 NUMBERS = np.arange(1, N + 1)
 
 Rng = np.random.Generator
@@ -198,15 +200,17 @@ def cases() -> Iterator[tuple[str, str, float, Callable[[float, Rng], Row]]]:
 
 def units(profile: Profile) -> Iterator[Unit]:
     """Yield a unit per kind of case, each case with seeds of its own."""
-    key = {"version": VERSION, "runs": profile.runs, "n_permutations": N_PERMUTATIONS}
     for table in dict.fromkeys(table for table, *_ in cases()):
-        yield Unit("recovery", {"study": table}, key, partial(_run, table, profile.runs))
+        batches = BATCHES.get(table, 1)
+        key = {"version": VERSION, "runs": batches * profile.runs, "n_permutations": N_PERMUTATIONS}
+        yield Unit("recovery", {"study": table}, key, partial(_run, table, profile.runs, batches))
 
 
-def _run(wanted: str, runs: int) -> Tables:
+def _run(wanted: str, runs: int, batches: int) -> Tables:
     rows = []
     for table, case, noise, once in cases():
         if table == wanted:
-            rng = np.random.default_rng(zlib.crc32(f"{table} {case} {noise}".encode()))
-            rows += [{"case": case, "noise": noise, **once(noise, rng)} for _ in range(runs)]
+            rng = np.random.default_rng(zlib.crc32(f"{table} {case} {noise}".encode() * batches))
+            outcomes = (once(noise, rng) for _ in range(batches * runs))
+            rows += [{"case": case, "noise": noise, **outcome} for outcome in outcomes]
     return {wanted: pd.DataFrame(rows).value_counts(sort=False).reset_index(name="runs")}

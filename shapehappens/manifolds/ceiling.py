@@ -17,7 +17,6 @@ DOMINANT = 1 / 3  # the same for the circle in a closed loop
 # In standard errors. An open curve needs many more terms than a circle to follow a true one, and
 # falls behind it, so a smaller lead than usual is already evidence.
 OVER_A_CIRCLE, OVER_A_LOOP = 2.0, 1.0
-LEAST_ODDS = 1 / 3  # a loop's over an open curve's, if it is to keep a beaten circle its name
 # In radii. In clean data a period guessed 1% off leaves a seam that is significant, but tiny.
 SEAM = 0.25
 WIDEST_GAP = 0.15  # of a cycle
@@ -75,8 +74,9 @@ def ceiling_of(sample: Sample, layer: int, nearest: Layout, layouts: Sequence[La
                 closing = np.inf
             else:
                 closing = predictor.log_odds(on_circle, sample.labels.values[:, None])
-            is_curve = predictor.beats(flexible, named, GOOD_FIT, OVER_A_CIRCLE)
-            is_curve = is_curve and not (is_loop and closing >= np.log(LEAST_ODDS))
+            # The odds see a gap sooner, but can misjudge a loop that spans many directions.
+            is_loop = is_loop and (closing > 0 or predictor.lead(flexible, loop) < -OVER_A_CIRCLE)
+            is_curve = not is_loop and predictor.beats(flexible, named, GOOD_FIT, OVER_A_CIRCLE)
             flexible = best_of([flexible, loop])
     best = best_of([flexible, rival])
     nothing = predictor.by(np.zeros((len(sample), 1)))

@@ -20,9 +20,7 @@ WIDTHS = 2.0 ** np.arange(2, -5, -1)  # in standard deviations of the labels
 # Standard errors. More than the 2.33 of a test at 1%, since the curve is the best of many.
 CLEARLY = 3.0
 PROBES = 64
-# A likelihood changes more sharply with the width than a prediction does.
-FINE_WIDTHS = 2.0 ** np.arange(2, -4.5, -0.5)
-MAIN_AXES = 4
+MAIN_AXES = 3
 STRENGTHS = np.r_[0, np.logspace(-1, 6, 30)]  # a curve's variance over the noise's
 
 
@@ -158,7 +156,7 @@ class Predictor:
             return float(-costs.min(axis=0) @ dimensions / 2)
 
         first, second = (
-            max(likelihood(bumps(unit_spread(points), width)) for width in FINE_WIDTHS)
+            max(likelihood(bumps(unit_spread(points), width)) for width in WIDTHS)
             for points in (these, those)
         )
         return first - second

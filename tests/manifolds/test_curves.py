@@ -4,7 +4,7 @@ import pytest
 
 from shapehappens import discover, plant, shapes
 from shapehappens.experiments.recovery import open_curve
-from shapehappens.manifolds.curves import FINE_WIDTHS, STRENGTHS, Predictor
+from shapehappens.manifolds.curves import STRENGTHS, WIDTHS, Predictor
 from shapehappens.manifolds.kernels import bumps, unit_spread
 from shapehappens.manifolds.labels import read_labels
 from shapehappens.manifolds.sample import Sample
@@ -59,7 +59,7 @@ def test_the_odds_of_two_curves_equal_the_gaussian_likelihood_written_plainly(rn
     X, ring = plant("circular", y, 7, 0.3, rng), shapes.Circular(12).coordinates(y)
     centre = np.eye(12) - 1 / 12
     left, lengths, _ = np.linalg.svd(centre @ X, full_matrices=False)
-    parts = np.split(left * lengths, [1, 2, 3, 4], axis=1)
+    parts = np.split(left * lengths, [1, 2, 3], axis=1)
 
     def likelihood(part, covariance):
         noise = np.sum(part * np.linalg.solve(covariance, part))
@@ -71,7 +71,7 @@ def test_the_odds_of_two_curves_equal_the_gaussian_likelihood_written_plainly(rn
         return sum(max(likelihood(part, each) for each in covariances) for part in parts)
 
     loop, curve = (
-        max(at_width(unit_spread(points) / width) for width in FINE_WIDTHS)
+        max(at_width(unit_spread(points) / width) for width in WIDTHS)
         for points in (ring, y[:, None])
     )
     sample = Sample.of(X[:, None], read_labels(y), None, None, None)
@@ -111,6 +111,15 @@ def test_a_clean_loop_closes_though_its_period_is_guessed(noise, seed):
     found = quick(X + 0.5 * plant(shapes.Circular(50), y, 20, 0, rng), y)
     assert found.shapes["circular"].period != 100
     assert found.best == "circular" and "may not close" not in found.verdict
+
+
+@pytest.mark.parametrize("noise", [0.1, 0.15])
+def test_a_loop_in_many_directions_stays_a_circle(noise, rng):
+    def verdict():
+        X = sum(0.6**k * plant(shapes.Circular(30 / (k + 1)), Y, 64, 0, rng) for k in range(3))
+        return quick(unit_spread(X) + noise * rng.normal(size=X.shape), Y).best
+
+    assert [verdict() for _ in range(20)].count("circular") >= 19
 
 
 def test_a_loop_whose_ends_are_pulled_apart_is_a_curve(rng):
