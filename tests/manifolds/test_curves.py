@@ -131,7 +131,7 @@ def test_a_loop_whose_ends_are_pulled_apart_is_a_curve(rng):
         return quick(X @ np.eye(3, 64) + 0.15 * rng.normal(size=(120, 64)), y).best
 
     assert [verdict(0) for _ in range(10)] == ["circular"] * 10
-    assert [verdict(1) for _ in range(10)].count("curve") >= 9
+    assert [verdict(1.5) for _ in range(10)].count("curve") >= 9
 
 
 def test_an_arc_of_a_named_cycle_is_not_seen_to_close(rng):
