@@ -265,11 +265,13 @@ table(
 #
 # ## How often are these tools right?
 #
-# We draw data whose truth is known, 100 times for each row below, with seeds that were not used while
-# the tools were written. The signal has a total variance of 1, and σ is the noise in each dimension.
+# We draw data whose truth is known, with seeds that were not used while the tools were written. Each row
+# below counts 100 runs, or 400 for curves and loops. The signal has a total variance of 1, and σ is the
+# noise in each dimension.
 # There are about 200 rows of 64 dimensions, so at σ = 0.6 the noise has 23 times the signal's variance.
 #
-# First, is a random open curve mistaken for a circle?
+# First, is a random open curve mistaken for a circle? Beside it we draw a **closed loop**: a circle with
+# two weaker ripples, which should be called `circular`. Both have 40 values, unless a row says twelve.
 
 
 # %% tags=["hide-input"]
@@ -286,8 +288,8 @@ def rates(study, **outcomes):
     )
 
 
-def percent(frame):
-    return frame.map("{:.0%}".format)
+def percent(frame, digits=0):
+    return frame.map(lambda share: f"{share:.{digits}%}")
 
 
 def says(*names):
@@ -306,18 +308,21 @@ on_curves = rates(
     },
 )
 table(
-    percent(on_curves),
+    percent(on_curves, 1),
     "What discover reports. The last column is what it would say without the free curve.",
 )
 
 # %% [markdown]
-# Among named shapes alone, over four in ten of the plain curves would be circles. With the free curve, 1%
-# are at low noise. That rises to 8% at σ = 0.3 and 16% at σ = 0.6, and is 9% with only twelve values:
-# there the gap between a curve's two ends can be too faint to see.
+# Among named shapes alone, over four in ten of the plain curves would be circles. With the free curve, 1.5%
+# are at low noise, 5% at σ = 0.3, and 4% with only twelve values. At σ = 0.6 it is 17%: there the gap
+# between a curve's two ends can be too faint to see.
+#
+# The opposite error is rarer. No closed loop of 40 values is called a curve at low noise, and 6% are at
+# σ = 0.6.
 #
 # The rows with twelve *words* are more like the months. Each value has a vector of its own, half as
-# long again as the curve. Four runs in ten then find no order at all, and 20% of the open curves are
-# called circles.
+# long again as the curve. A third of the runs then find no order at all, and a quarter of the open curves
+# are called circles.
 #
 # So `discover` checks each circle once more. Unless a closed loop explains the data clearly better
 # than a curve with two ends, it warns that the circle may not close. Does the warning reach the false
@@ -334,11 +339,11 @@ on_closing = pd.concat(
         rates("named", **circle_or_not).loc[["circular"]],
     ]
 ).rename({"circular": "circle in 768 dimensions"})
-table(percent(on_closing), "Runs that end in a circle, with and without a warning.")
+table(percent(on_closing, 1), "Runs that end in a circle, with and without a warning.")
 
 # %% [markdown]
-# Few false circles escape: at most 1% of the open curves get a circle with no warning. But a warning does
-# not show a gap. It also comes with 10% of the plain circles, and with most of the loops of words that
+# Few false circles escape: at most 2.5% of the open curves get a circle with no warning. But a warning
+# does not show a gap. It also comes with 10% of the plain circles, and with most of the loops of words that
 # are found. It means that the data cannot show that the ends meet.
 #
 # The free curve must not cost us the shapes that do have names. These runs use the setting of
@@ -512,15 +517,15 @@ if profile == "book":
         "token count"
     ].max() < 0.06
     open_curves = on_curves.loc["open curve"]
-    assert open_curves["circular"].tolist() == [0.01, 0.08, 0.16]
+    assert open_curves["circular"].tolist() == [0.015, 0.05, 0.1725]
     assert open_curves["circular, among named shapes only"].min() > 0.4
-    assert on_curves["circular"]["open curve of 12 values"].item() == 0.09
-    assert on_curves["circular"]["closed loop of 12 values"].item() == 1
+    assert round(on_curves["circular"]["open curve of 12 values"].item(), 2) == 0.04
+    assert on_curves["curve"]["closed loop"].round(2).tolist() == [0, 0.01, 0.06]
     of_words = on_curves.loc[["open curve of 12 words", "closed loop of 12 words"]]
-    assert of_words["no order"].round(1).eq(0.4).all()
-    assert of_words["circular"].iloc[0] == 0.2
+    assert of_words["no order"].between(0.31, 0.35).all()
+    assert 0.24 < of_words["circular"].iloc[0] < 0.27
     warned, plain = (on_closing[name].droplevel("σ") for name in circle_or_not)
-    assert plain.filter(like="open").max() == 0.01
+    assert plain.filter(like="open").max() == 0.025
     assert warned["circle in 768 dimensions"] == 0.1
     assert warned["closed loop of 12 words"] > plain["closed loop of 12 words"]
     assert (
