@@ -166,6 +166,9 @@ figure(
 # A class task has two or four values, too few to test an order. So `discover` can only say `cluster`,
 # or `none` where it cannot even tell the classes apart.
 #
+# The grids in this chapter give the best *named* shape, `.nearest`. Where a free curve predicts clearly
+# better, `.best` says `curve` instead: see [Shapes nobody named](16_unnamed.ipynb).
+#
 # ## Three families, at the expression's own token
 #
 # Do different models agree? We compare SmolLM2, GPT-2 and Pythia, which differ in architecture,
