@@ -65,19 +65,18 @@ def ceiling_of(sample: Sample, layer: int, nearest: Layout, layouts: Sequence[La
         if len(predictor.units) >= FEWEST_VALUES:
             periods = [period.length for period in Periodogram(sample, [layer]).periods()]
         flexible = predictor.open_curve(periods)
-        is_curve = predictor.beats(flexible, rival, GOOD_FIT)
         if nearest.shape.closed:
             on_circle = wave(sample.labels.values, getattr(nearest.shape, "period", 1))
             loop = predictor.flexible(on_circle, periods=periods)
-            is_loop = closes(predictor, on_circle, loop, flexible)
-            if is_loop and predictor.furthest_apart(loop, flexible) <= SEAM:
-                closing = np.inf
-            else:
-                closing = predictor.log_odds(on_circle, sample.labels.values[:, None])
+            lead = lead_over_loop(predictor, on_circle, loop, flexible)
+            on_line = sample.labels.values[:, None]
+            closing = np.inf if lead == -np.inf else predictor.log_odds(on_circle, on_line)
             # The odds see a gap sooner, but can misjudge a loop that spans many directions.
-            is_loop = is_loop and (closing > 0 or predictor.lead(flexible, loop) < -OVER_A_CIRCLE)
+            is_loop = lead < -OVER_A_CIRCLE or (lead <= OVER_A_LOOP and closing > 0)
             is_curve = not is_loop and predictor.beats(flexible, named, GOOD_FIT, OVER_A_CIRCLE)
             flexible = best_of([flexible, loop])
+        else:
+            is_curve = predictor.beats(flexible, rival, GOOD_FIT)
     best = best_of([flexible, rival])
     nothing = predictor.by(np.zeros((len(sample), 1)))
     is_predictable = best.explained > 0 and predictor.lead(best, nothing) > 1
@@ -85,18 +84,17 @@ def ceiling_of(sample: Sample, layer: int, nearest: Layout, layouts: Sequence[La
     return Ceiling(fit, max(best.explained, 0), is_curve, periods, predictor, best, closing)
 
 
-def closes(
+def lead_over_loop(
     predictor: Predictor, on_circle: np.ndarray, loop: Prediction, curve: Prediction
-) -> bool:
-    """Say whether a closed loop does as well as an open curve, and is mostly its circle.
+) -> float:
+    """Return by how many standard errors an open curve beats a loop that is mostly its circle.
 
-    Labels that leave a wide gap in the cycle cannot show it, since any curve may close there.
+    It is -inf if the two all but agree, and inf if there is no such loop. Labels that leave a
+    wide gap in the cycle cannot show one, since any curve may close there.
     """
     angles = np.unique(np.arctan2(*on_circle.T).round(9))
     gaps = np.diff(angles, append=angles[0] + 2 * np.pi) / (2 * np.pi)
-    if gaps.max() > max(WIDEST_GAP, 1.5 * np.median(gaps)):
-        return False
-    is_dominant = predictor.by(on_circle).explained >= DOMINANT * loop.explained
-    return is_dominant and (
-        predictor.furthest_apart(loop, curve) <= SEAM or predictor.lead(curve, loop) <= OVER_A_LOOP
-    )
+    has_gap = gaps.max() > max(WIDEST_GAP, 1.5 * np.median(gaps))
+    if has_gap or predictor.by(on_circle).explained < DOMINANT * loop.explained:
+        return np.inf
+    return -np.inf if predictor.furthest_apart(loop, curve) <= SEAM else predictor.lead(curve, loop)

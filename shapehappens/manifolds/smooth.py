@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .ceiling import closes
+from .ceiling import OVER_A_LOOP, lead_over_loop
 from .curves import Predictor, best_of
 from .kernels import basis, unit_spread, wave
 from .periods import Periodogram
@@ -84,7 +84,7 @@ def _simplest(predictor: Predictor, cycles: list[float], may_close: bool) -> _Ac
     if may_close:
         loop = predictor.flexible(circles[0][0][2])
         is_named = predictor.units.sample.labels.period is not None
-        if closes(predictor, fits[1].features, loop, curve) and (
+        if lead_over_loop(predictor, fits[1].features, loop, curve) <= OVER_A_LOOP and (
             is_named or loop.explained >= curve.explained
         ):
             return circles[0]
