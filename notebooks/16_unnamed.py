@@ -266,7 +266,7 @@ table(
 # ## How often are these tools right?
 #
 # We draw data whose truth is known, with seeds that were not used while the tools were written. Each row
-# below counts 100 runs, or 400 for curves and loops. The signal has a total variance of 1, and σ is the
+# below counts 100 runs, or 400 in the first table. The signal has a total variance of 1, and σ is the
 # noise in each dimension.
 # There are about 200 rows of 64 dimensions, so at σ = 0.6 the noise has 23 times the signal's variance.
 #
@@ -519,11 +519,12 @@ if profile == "book":
     open_curves = on_curves.loc["open curve"]
     assert open_curves["circular"].tolist() == [0.015, 0.05, 0.1725]
     assert open_curves["circular, among named shapes only"].min() > 0.4
-    assert round(on_curves["circular"]["open curve of 12 values"].item(), 2) == 0.04
-    assert on_curves["curve"]["closed loop"].round(2).tolist() == [0, 0.01, 0.06]
+    assert on_curves["circular"]["open curve of 12 values"].item() == 0.0425
+    assert on_curves["circular"]["closed loop of 12 values"].item() == 0.975
+    assert on_curves["curve"]["closed loop"].tolist() == [0, 0.01, 0.0625]
     of_words = on_curves.loc[["open curve of 12 words", "closed loop of 12 words"]]
-    assert of_words["no order"].between(0.31, 0.35).all()
-    assert 0.24 < of_words["circular"].iloc[0] < 0.27
+    assert of_words["no order"].tolist() == [0.33, 0.3225]
+    assert of_words["circular"].iloc[0] == 0.2575
     warned, plain = (on_closing[name].droplevel("σ") for name in circle_or_not)
     assert plain.filter(like="open").max() == 0.025
     assert warned["circle in 768 dimensions"] == 0.1

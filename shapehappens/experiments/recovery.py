@@ -210,6 +210,7 @@ def _run(wanted: str, runs: int, batches: int) -> Tables:
     rows = []
     for table, case, noise, once in cases():
         if table == wanted:
+            # Another number of batches draws other data, and not more of the same.
             rng = np.random.default_rng(zlib.crc32(f"{table} {case} {noise}".encode() * batches))
             outcomes = (once(noise, rng) for _ in range(batches * runs))
             rows += [{"case": case, "noise": noise, **outcome} for outcome in outcomes]
