@@ -73,6 +73,8 @@ class Profile:
         The settings of the chapter on shapes that are on no menu.
     solvers, larger
         The settings of the chapters on a model that can do the task, and one of the paper's size.
+    own_prompts
+        The settings of the studies on the authors' own prompts.
     windows
         The settings of the study of how the dates of a prompt are drawn.
     """
@@ -95,6 +97,7 @@ class Profile:
     unnamed: method.Unnamed = field(default_factory=method.Unnamed)
     solvers: solver.Solvers = field(default_factory=solver.Solvers)
     larger: paper.Larger = field(default_factory=paper.Larger)
+    own_prompts: paper.OwnPrompts = field(default_factory=paper.OwnPrompts)
     windows: paper.Windows = field(default_factory=paper.Windows)
 
     @property
@@ -121,6 +124,7 @@ PROFILES = {
         unnamed=method.SMOKE_UNNAMED,
         solvers=solver.SMOKE_SOLVERS,
         larger=paper.SMOKE_LARGER,
+        own_prompts=paper.SMOKE_OWN_PROMPTS,
         windows=paper.SMOKE_WINDOWS,
         edits=paper.SMOKE_EDITS,
         poster=SMOKE_POSTER,

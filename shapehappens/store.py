@@ -2,7 +2,8 @@
 
 A unit of work is a folder ``results/<experiment>/<unit>-<key>`` that holds its tables as CSV and
 a ``provenance.json``. The latter is written last and holds each table's checksum, so a unit that
-was cut short or damaged is computed again, never served.
+was cut short or damaged is computed again, never served. A table's column ``geometry`` holds
+`Geometry` objects: each is a file of its own, and the CSV has that file's name.
 """
 
 import hashlib
@@ -11,6 +12,7 @@ import json
 import os
 import re
 import sys
+import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -25,11 +27,13 @@ from filelock import FileLock
 
 from . import __version__
 from ._support.files import is_outdated, replacing
+from .inference.geometry import Geometry
 
 FORMAT = 1
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas", "torch", "transformers")
 
 Tables = dict[str, pd.DataFrame]
+Files = Mapping[str, bytes]
 
 
 @dataclass(frozen=True)
@@ -124,16 +128,17 @@ def open_unit(folder: str | os.PathLike[str]) -> StoredUnit:
         provenance = json.loads(record.read_bytes())
         if provenance["format"] > FORMAT:
             raise RuntimeError(f"{record} comes from a newer shapehappens. Upgrade to read it.")
-        texts = {
-            name: record.with_name(f"{name}.csv").read_text(encoding="utf-8")
-            for name in provenance["tables"]
-        }
+        sums = {f"{name}.csv": each for name, each in provenance["tables"].items()}
+        # As text, since git may have changed the ends of the lines.
+        files = {name: record.with_name(name).read_text("utf-8").encode() for name in sums}
+        sums |= (geometries := provenance.get("geometries", {}))
+        files |= {name: record.with_name(name).read_bytes() for name in geometries}
     except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
         raise ValueError(f"{folder} is damaged. {type(error).__name__}: {error}") from error
-    for name, checksum in _checksums(texts).items():
-        if checksum != provenance["tables"][name]:
-            raise ValueError(f"{folder} is damaged: {name}.csv has changed since it was written.")
-    return StoredUnit(_parse(texts), provenance)
+    for name, checksum in _checksums(files).items():
+        if checksum != sums[name]:
+            raise ValueError(f"{folder} is damaged: {name} has changed since it was written.")
+    return StoredUnit(tables_in(files), provenance)
 
 
 @dataclass(frozen=True)
@@ -168,7 +173,7 @@ class Store:
                 tables = self._write(unit, files_of(unit))
         return tables
 
-    def put(self, unit: Unit, files: Mapping[str, str]) -> None:
+    def put(self, unit: Unit, files: Files) -> None:
         """Store what `files_of` gave for a unit, perhaps on another machine."""
         with self._lock(unit):
             self._write(unit, files)
@@ -187,10 +192,10 @@ class Store:
         folder.parent.mkdir(parents=True, exist_ok=True)
         return FileLock(f"{folder}.lock")
 
-    def _write(self, unit: Unit, files: Mapping[str, str]) -> Tables:
-        for name, text in files.items():
+    def _write(self, unit: Unit, files: Files) -> Tables:
+        for name, content in files.items():
             with replacing(self.root / unit.path / name) as temporary:
-                temporary.write_text(text, encoding="utf-8", newline="\n")
+                temporary.write_bytes(content)
         self._failure(unit).unlink(missing_ok=True)
         return tables_in(files)
 
@@ -206,17 +211,21 @@ class Store:
             return None
 
 
-def files_of(unit: Unit) -> dict[str, str]:
-    """Compute a unit, and return the text of each of its files in the order of writing."""
+def files_of(unit: Unit) -> Files:
+    """Compute a unit, and return the contents of its files in the order of writing."""
     running = _Running(unit.key)
     started, token = time.perf_counter(), _running.set(running)
     try:
         tables = unit.compute() | running.tables
     finally:
         _running.reset(token)
-    texts = {
-        name: t.round(4).to_csv(index=False, lineterminator="\n") for name, t in tables.items()
-    }
+    texts, geometries = {}, {}
+    for name, table in tables.items():
+        if "geometry" in table:
+            names = [f"{name}-{row}.safetensors" for row in range(len(table))]
+            geometries |= dict(zip(names, map(_saved, table["geometry"]), strict=True))
+            table = table.assign(geometry=names)
+        texts[name] = table.round(4).to_csv(index=False, lineterminator="\n").encode()
     provenance = {
         "format": FORMAT,
         "about": dict(unit.about),
@@ -226,22 +235,36 @@ def files_of(unit: Unit) -> dict[str, str]:
         "recordings": running.recordings,
         "seconds": round(time.perf_counter() - started, 1),
         "tables": _checksums(texts),
+        **({"geometries": _checksums(geometries)} if geometries else {}),
     }
-    files = {f"{name}.csv": text for name, text in texts.items()}
-    return {**files, "provenance.json": json.dumps(provenance, indent=1) + "\n"}
+    files = {f"{name}.csv": text for name, text in texts.items()} | geometries
+    return files | {"provenance.json": f"{json.dumps(provenance, indent=1)}\n".encode()}
 
 
-def tables_in(files: Mapping[str, str]) -> Tables:
+def tables_in(files: Files) -> Tables:
     """Return the tables among a unit's files, as a store would serve them."""
-    return _parse({n.removesuffix(".csv"): t for n, t in files.items() if n.endswith(".csv")})
-
-
-def _checksums(texts: Mapping[str, str]) -> dict[str, str]:
-    return {name: hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items()}
-
-
-def _parse(texts: Mapping[str, str]) -> Tables:
-    return {
-        name: pd.read_csv(io.StringIO(text), keep_default_na=False, na_values=[""])
-        for name, text in texts.items()
+    tables = {
+        Path(name).stem: pd.read_csv(io.BytesIO(text), keep_default_na=False, na_values=[""])
+        for name, text in files.items()
+        if name.endswith(".csv")
     }
+    for table in tables.values():
+        if "geometry" in table:
+            table["geometry"] = [_loaded(files[name]) for name in table["geometry"]]
+    return tables
+
+
+def _saved(geometry: Geometry) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        geometry.save(path := Path(folder, "geometry"))
+        return path.read_bytes()
+
+
+def _loaded(content: bytes) -> Geometry:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "geometry")).write_bytes(content)
+        return Geometry.load(path)
+
+
+def _checksums(files: Files) -> dict[str, str]:
+    return {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}

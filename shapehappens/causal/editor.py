@@ -12,7 +12,7 @@ from ..manifolds.ridge import Alpha
 from . import trials
 from .scoring import Estimate, choice_scores, outcomes, pick
 from .split import SplitPrompts
-from .trials import ABLATE, NOISE, SHAPE, Moves
+from .trials import ABLATE, HELD_OUT, NOISE, SHAPE, SHUFFLED, STEER, WHOLE, Moves
 from .values import Values
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ class Editor:
             self._targets = trials.other_values(study.values, self._starts, rng)
             self._intended = study.values.answers[self._targets]
         self.few_targets = self._targets[:FEW_PROMPTS]
+        self._hits: dict[tuple[int, str, str], pd.Series] = {}
 
     def table(self, alpha: Alpha) -> pd.DataFrame:
         """Return a row per layer, edit and control, with intervals paired by prompt."""
@@ -72,6 +73,7 @@ class Editor:
             intended = self._right if edit in (NOISE, ABLATE) else self._intended
             before = outcomes(self._all.clean, intended)
             after = outcomes(self._all.run(change, layer), intended)
+            self._hits[layer, edit, control] = after["accuracy"]
             row = {"layer": layer, "edit": edit, "control": control}
             for name in ("accuracy", "log_probability"):
                 row[name] = after[name].mean()
@@ -82,6 +84,20 @@ class Editor:
                 row |= _columns("gap", Estimate.of(own[layer, edit] - after["log_probability"]))
             rows.append(row)
         return pd.DataFrame(rows)
+
+    def carried(self, layer: int) -> Estimate:
+        """Return the share of the whole value's effect on the answers that the shape alone has.
+
+        It rests on the runs of `table`, and is NaN if the whole value has no clear effect.
+        """
+        without = outcomes(self._all.clean, self._intended)["accuracy"]
+        if self._targets is self._starts:  # the unedited prompts have the value already
+            without = self._hits[layer, HELD_OUT, SHUFFLED]
+        shape, whole = (
+            Estimate.of(self._hits[layer, edit, control] - without)
+            for edit, control in ((HELD_OUT, SHAPE), (STEER, WHOLE))
+        )
+        return Estimate(*np.divide(shape, whole.mean if whole.low > 0 else np.nan).tolist())
 
     def standings(self) -> tuple[np.ndarray, np.ndarray]:
         """Steer a few prompts to held-out values under every order, and then by whole values."""

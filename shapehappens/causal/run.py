@@ -43,7 +43,8 @@ def causal_test(
     """Test whether a model's answers rest on a shape at one site.
 
     The shape is fitted on half of the prompts, and the rest are edited. The verdict asks whether
-    the shape can stand in for a value that the fit never saw, better than shuffled orders can.
+    the shape can stand in for a value that the fit never saw: better than shuffled orders can,
+    and well enough for the model to give that value's answer.
 
     Parameters
     ----------
@@ -70,8 +71,10 @@ def causal_test(
     CausalResult
         ``verdict`` is "used", "not used" or "not tested", and ``reason`` says why. ``accuracy``
         and ``chance`` are those without an edit. ``p`` and ``layer`` belong to the verdict, and
-        ``orders`` has the standings behind it. ``table`` has a row per layer, edit and control,
-        and ``path`` the answers on the way between two values. ``plot()`` draws them all.
+        ``orders`` has the standings behind it. ``carried`` is the share of the whole value's
+        effect on the answers given that the shape alone has there, for held-out values.
+        ``table`` has a row per layer, edit and control, and ``path`` the answers on the way
+        between two values. ``plot()`` draws them all.
 
     Examples
     --------
@@ -126,9 +129,10 @@ def causal_test(
     if obstacle := _obstacle(study, orders):
         return result("not tested", obstacle, table=table, orders=editor.by_order(standings))
     replicates = study.values.replicates()[editor.few_targets]
-    verdict, reason, p, layer = decide(standings, ceilings, replicates, list(states))
+    carried = {layer: editor.carried(layer) for layer in states}
+    verdict, reason, p, layer = decide(standings, ceilings, replicates, carried)
     tables = {"table": table, "orders": editor.by_order(standings), "path": editor.path(layer)}
-    return result(verdict, reason, p=p, layer=layer, **tables)
+    return result(verdict, reason, p=p, layer=layer, carried=carried[layer].mean, **tables)
 
 
 def _obstacle(study: SplitPrompts, orders: Sequence[Values]) -> str | None:

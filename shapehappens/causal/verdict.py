@@ -13,6 +13,7 @@ from .scoring import Estimate
 LEVEL = 0.025
 CLEARLY_NOT = 0.1  # a p-value above which the true order is one among many
 NEGLIGIBLE = 0.05  # of standing
+LEAST_CARRIED = 0.1  # similar states give similar outputs, so even copying carries a little
 
 Verdict = Literal["used", "not used", "not tested"]
 
@@ -30,6 +31,7 @@ class CausalResult:
     table: pd.DataFrame = field(default_factory=pd.DataFrame)
     orders: pd.DataFrame = field(default_factory=pd.DataFrame)
     path: pd.DataFrame = field(default_factory=pd.DataFrame)
+    carried: float = np.nan
 
     def plot(self, backend: Backend = "altair") -> Any:
         """Draw the orders, the edits beside their controls, and the paths.
@@ -46,7 +48,10 @@ class CausalResult:
 
 
 def decide(
-    standings: np.ndarray, ceilings: np.ndarray, replicates: np.ndarray, layers: list[int]
+    standings: np.ndarray,
+    ceilings: np.ndarray,
+    replicates: np.ndarray,
+    carried: dict[int, Estimate],
 ) -> tuple[Verdict, str, float, int]:
     """Return the verdict, its reason, the p-value and the layer where the true order leads most.
 
@@ -58,6 +63,8 @@ def decide(
         The same with the target's own mean state: the positive control.
     replicates : ndarray of shape (prompts,)
         Prompts with the same number count once in an interval.
+    carried
+        By layer, the share of the whole value's effect on the answers that the shape has.
     """
 
     def over_values(gaps: np.ndarray) -> Estimate:
@@ -72,22 +79,33 @@ def decide(
     )
     usual = standings[:, 1:].mean(axis=1)
     leads, rooms = (list(map(over_values, each - usual)) for each in (standings[:, 0], ceilings))
+    layer, share = list(carried.items())[best]
     measured = (
-        f"With a value held out of the fit and put in at layer {layers[best]} by the shape alone, "
+        f"With a value held out of the fit and put in at layer {layer} by the shape alone, "
         f"its answer beats {means[best, 0]:.0%} of the other choices, against "
         f"{usual[best].mean():.0%} under {others} shuffled orders (p = {p:.3f}) and "
         f"{ceilings[best].mean():.0%} with the value's own state."
     )
+    if not np.isnan(share.mean):
+        measured += (
+            f" The shape carries {share.mean:z.0%} ({share.low:z.0%} to {share.high:z.0%}) of that "
+            "state's effect on the answers given."
+        )
+    is_ordered = p <= LEVEL and leads[best].low > 0
     is_unread = [room.high < NEGLIGIBLE and room.low > -NEGLIGIBLE for room in rooms]
     is_small = [r.low > 0 and lead.high < r.mean / 2 for lead, r in zip(leads, rooms, strict=True)]
     verdict: Verdict
-    if p <= LEVEL and leads[best].low > 0 and leads[best].mean > NEGLIGIBLE:
+    if is_ordered and share.low > 0 and share.mean >= LEAST_CARRIED:
         verdict, why = "used", "The answer follows the order that the shape gives to the values."
     elif all(is_unread):
         verdict, why = "not used", "At these layers even the site's whole value moves no answer."
+    elif is_ordered:
+        is_slight = all(each.high < LEAST_CARRIED for each in carried.values())
+        verdict = "not used" if is_slight else "not tested"
+        why = "The order brings the answer nearer, as copying would, but seldom gets it given."
     elif p > CLEARLY_NOT and all(np.logical_or(is_small, is_unread)):
         verdict, why = "not used", "The model reads the value here, but not through this order."
     else:
         verdict = "not tested"
         why = f"The true order leads by {leads[best]}, which these prompts leave undecided."
-    return verdict, f"{why} {measured}", p, layers[best]
+    return verdict, f"{why} {measured}", p, layer

@@ -2,19 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..causal.scoring import share_with_interval
-from ..inference.discover import Discovery
+from ..inference.discover import Discovery, discover
+from ..inference.geometry import Geometry
 from ..manifolds.layout import Layout
 from ..manifolds.ridge import Alpha, Fold, to_score
+from ..manifolds.shapes import Circular, Linear, Semicircular
 from ..manifolds.sweep import fold_stresses, out_of_fold_points, shuffled_folds, tabulate
 from ..models.recording import Recording
 
 N_FOLDS = 5
+DATE_SHAPES = (Linear(), Semicircular(), Circular(365))
 
 
 def row_folds(n: int) -> list[Fold]:
@@ -99,6 +103,24 @@ def verdict_row(found: Discovery) -> dict[str, Any]:
         "p_order": found.p_order,
         "too_few_values": found.too_few_values,
     }
+
+
+def geometry_table(found: Discovery) -> pd.DataFrame:
+    """Return a table that holds a geometry. A better rule then needs no new run of the model."""
+    return pd.DataFrame({"geometry": [found.geometry]})
+
+
+@cache
+def discovered(geometry: Geometry) -> Discovery:
+    """Return the verdict on a stored geometry."""
+    return discover(geometry)
+
+
+def verdicts_of(geometries: pd.DataFrame) -> pd.DataFrame:
+    """Return a table with each geometry's verdict in its place."""
+    found = map(discovered, geometries["geometry"])
+    rows = [verdict_row(each) | {"p_baseline": each.p_baseline} for each in found]
+    return geometries.drop(columns="geometry").join(pd.DataFrame(rows, geometries.index))
 
 
 def accuracy_table(recording: Recording) -> pd.DataFrame:

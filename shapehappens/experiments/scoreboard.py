@@ -8,7 +8,7 @@ import pandas as pd
 from ..profiles import Profile
 from ..store import Tables
 from .claim import HOLDS, NOT_TESTED, VERDICTS, Claim, Evidence, Finding, NoEvidence
-from .paper.claims import editing, larger, shapes
+from .paper.claims import editing, larger, own_prompts, shapes
 from .paper.noise_effects import NotAboveChance
 from .poster import claims as poster
 from .solver import claims as solver
@@ -17,6 +17,7 @@ __all__ = ["VERDICTS", "scoreboard"]
 
 PARTS = {
     "Shapes": shapes.CLAIMS,
+    "The authors' own prompts": own_prompts.CLAIMS,
     "Interventions": editing.CLAIMS,
     "A larger model": larger.CLAIMS,
     "The poster": poster.CLAIMS,

@@ -68,7 +68,7 @@ class Batch:
         # Each place is a row of the batch and a token in it.
         self._read: list[tuple[int, int]] = []
         self._predicting: dict[tuple[int, int], int] = {}
-        self._edited: dict[tuple[int, int], int] = {}
+        self._edited: dict[tuple[int, int], tuple[int, int]] = {}
         self._shares: dict[int, tuple[slice, int | None]] = {}
         for row, tree in enumerate(trees):
             for number, path in tree.paths.items():
@@ -78,7 +78,8 @@ class Batch:
                     place = row, path[request.predicts] - tree.past
                     logits = self._predicting.setdefault(place, len(self._predicting))
                 if request.edit:
-                    self._edited[row, path[request.edit[1]] - tree.past] = request.edit[0]
+                    for site, at in enumerate(request.edit[1]):
+                        self._edited[row, path[at] - tree.past] = request.edit[0], site
                 self._shares[number] = slice(first, len(self._read)), logits
 
         pasts = [tree.ids[: tree.past] for tree in trees]
@@ -96,7 +97,7 @@ class Batch:
         return part
 
     def run(self, layer: int | None = None, new: np.ndarray | None = None) -> dict[int, Outcome]:
-        """Return each request's outcome, with its row of `new` as the edited token's state.
+        """Return each request's outcome, with ``new[n, sites, d]`` as the edited tokens' states.
 
         The layers before an edited one may be skipped, so their states are not to be used.
         """
@@ -107,7 +108,7 @@ class Batch:
         def tap(at: int, states: torch.Tensor) -> torch.Tensor:
             if at == layer and new is not None:
                 states = self._kept.get(at, states).to(states.device, copy=True)
-                rows = new[list(self._edited.values())]
+                rows = np.stack([new[place] for place in self._edited.values()])
                 tokens(states)[edited] = torch.from_numpy(rows).to(states)
             if at in self._layers:
                 read[at] = tokens(states)[wanted].detach()

@@ -1,4 +1,4 @@
-"""Edit one token's state at one layer, and see what the model then does."""
+"""Edit the states of some tokens at one layer, and see what the model then does."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
@@ -27,7 +27,7 @@ def intervene(
     edit: Edit,
     *,
     layer: int,
-    site: str = "TE",
+    site: str | Sequence[str] = "TE",
     tokenizer: Any = None,
     device: str | None = None,
     batch_size: int = 32,
@@ -48,8 +48,9 @@ def intervene(
         those to put in their place.
     layer : int
         Numbered as in `record`: what is edited is ``record(...)[site][:, layer]``.
-    site : str
-        A site of the prompts, or ``LP``. Its last token is edited.
+    site : str or list of str
+        A site of the prompts, or ``LP``. Its last token is edited. The sites in a list are edited
+        at once, and the states and the edit are then ``[n, sites, d]``.
 
     Returns
     -------
@@ -114,7 +115,7 @@ class Replay:
         model: Any,
         prompts: pd.DataFrame | Sequence[str],
         *,
-        site: str = "TE",
+        site: str | Sequence[str] = "TE",
         layers: Collection[int] | None = None,
         tokenizer: Any = None,
         device: str | None = None,
@@ -123,11 +124,14 @@ class Replay:
         revision: str | None = None,
         logits: bool = False,
     ) -> None:
-        table, self._site = as_prompts(prompts), site
+        table, self._is_one = as_prompts(prompts), isinstance(site, str)
+        self._sites = sites = [site] if isinstance(site, str) else list(site)
+        if not sites:
+            raise ValueError("Name a site to edit.")
         model, tokenizer = resolve_model(model, tokenizer, device, revision)
         self._layers, every = check_layers(model, layers), check_layers(model, None)
         self._reading = Reading(
-            model, tokenizer, table, [site, "LP"], every, chat=chat, logits=logits, edited=site
+            model, tokenizer, table, [*sites, "LP"], every, chat=chat, logits=logits, edited=sites
         )
         self._batches: list[Batch] = []
 
@@ -145,7 +149,8 @@ class Replay:
         """Return the run with an edit at a layer, as `intervene` does."""
         if layer not in self._layers:
             raise ValueError(f"Layer {layer!r} is not among this replay's: {self._layers}.")
-        states = self.clean[self._site][:, layer]
+        by_site = np.stack([self.clean[site][:, layer] for site in self._sites], axis=1)
+        states = by_site[:, 0] if self._is_one else by_site
         given = as_array(edit(states.copy()) if callable(edit) else edit).astype(np.float32)
         if given.shape not in (states.shape, states.shape[1:]):
             raise ValueError(
@@ -154,7 +159,7 @@ class Replay:
         if not np.isfinite(given).all():
             raise ValueError("The edit contains NaN or infinity.")
         new = np.broadcast_to(given, states.shape) if callable(edit) else states + given
-        run = self._reading.gather(self._edited_runs(layer, new))
+        run = self._reading.gather(self._edited_runs(layer, new.reshape(by_site.shape)))
         for site in run:
             run[site][:, :layer] = self.clean[site][:, :layer]
         return run

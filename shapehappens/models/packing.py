@@ -35,13 +35,13 @@ class Request(NamedTuple):
     predicts
         The token whose logits are kept, if any.
     edit
-        The row of the edits that this sequence is to get, and the token that gets it.
+        The row of the edits that this sequence is to get, and the tokens that get it.
     """
 
     ids: list[int]
     positions: Sequence[int] = ()
     predicts: int | None = None
-    edit: tuple[int, int] | None = None
+    edit: tuple[int, tuple[int, ...]] | None = None
 
 
 @dataclass
@@ -98,7 +98,7 @@ def pack(model: Any, requests: Sequence[Request], share: bool = True) -> list[Tr
         tree.ids += ids[common:]
         tree.paths[number] = path
         if branches and request.edit:
-            tree.past = min(tree.past if joins else len(ids), request.edit[1], *request.positions)
+            tree.past = min(tree.past if joins else len(ids), *request.edit[1], *request.positions)
     return sorted(trees, key=lambda tree: (tree.past - len(tree.ids), min(tree.paths)))
 
 

@@ -27,7 +27,7 @@ class Reading:
     Parameters
     ----------
     edited
-        The site at which row i of an edit is to be put, in all that is asked of prompt i.
+        The sites at which row i of an edit is to be put, in all that is asked of prompt i.
     sites, layers, pool, chat, logits
         As in `record`.
     """
@@ -43,16 +43,16 @@ class Reading:
         pool: str = "last",
         chat: Chat = False,
         logits: bool = False,
-        edited: str | None = None,
+        edited: Sequence[str] = (),
     ) -> None:
         if pool not in POOLS:
             raise ValueError(f"pool is one of {', '.join(POOLS)}, not {pool!r}.")
         self.encoded = encode(tokenizer, table, answers=is_causal(model.config), chat=chat)
         available = list(self.encoded[0].spans)
         editable = [site for site in available if site != "A" or not self.encoded[0].answer]
-        if edited is not None and edited not in editable:
+        if wrong := [site for site in edited if site not in editable]:
             raise ValueError(
-                f"Cannot edit site {edited!r}: before the answer there are {editable}."
+                f"Cannot edit site {wrong[0]!r}: before the answer there are {editable}."
             )
         self._sites = list(dict.fromkeys(available if sites is None else sites))
         if not self._sites or set(self._sites) - set(available):
@@ -73,22 +73,24 @@ class Reading:
         names, lengths = row_names(table), []
         for row, name in enumerate(names):
             prompt, first = self.encoded[row], len(self.requests)
-            edit = None if edited is None else (row, prompt.spans[edited][-1])
-            if edit and self.answers and edit[1] >= prompt.stem:
+            tokens = tuple(prompt.spans[site][-1] for site in edited)
+            if len(set(tokens)) < len(tokens):
+                raise ValueError(f"{name}: two of the sites {list(edited)} end in one token.")
+            if tokens and self.answers and max(tokens) >= prompt.stem:
                 raise ValueError(
-                    f"{name}: the token at site {edited} merges with a choice that follows it, so "
-                    "it cannot be edited. End the prompt at a word's end."
+                    f"{name}: the token at site {edited[np.argmax(tokens)]} merges with a choice "
+                    "that follows it, so it cannot be edited. End the prompt at a word's end."
                 )
             spans = {site: prompt.spans[site][POOLS[pool]] for site in self._sites}
-            self._ask(row, spans, logits, edit)
+            self._ask(row, spans, logits, tokens)
             longest = max(len(request.ids) for request in self.requests[first:])
             lengths.append(max(longest, prompt.stem + len(prompt.answer)))
         check_length(model, max(lengths), names[np.argmax(lengths)])
 
     def _ask(
-        self, row: int, spans: dict[str, list[int]], logits: bool, edit: tuple[int, int] | None
+        self, row: int, spans: dict[str, list[int]], logits: bool, edited: tuple[int, ...]
     ) -> None:
-        prompt = self.encoded[row]
+        prompt, edit = self.encoded[row], (row, edited) if edited else None
         stem = prompt.ids[: prompt.stem]
         if prompt.answer and "A" in spans:
             self._reads[len(self.requests)] = row, {"A": spans["A"]}

@@ -27,7 +27,7 @@ def words():
 
 
 def network(reads, seed, count=12, circle=1.0, identity=1.0, answer_of=lambda value: value):
-    """One block copies the value's code to the last token. The head reads one part of the copy."""
+    """One block copies the value's code to the last token. The head reads a part, or "all"."""
     rng, angles = np.random.default_rng(seed), 2 * np.pi * np.arange(count) / count
     ring = np.column_stack([np.cos(angles), np.sin(angles)])
     names = rng.normal(size=(count, CODE - 2))
@@ -37,7 +37,10 @@ def network(reads, seed, count=12, circle=1.0, identity=1.0, answer_of=lambda va
     embedding[:, -1] = 1
     embedding[1:9, :CODE] = 0.03 * rng.normal(size=(8, CODE))
     embedding[9 : 9 + count, :CODE] = np.hstack([circle * ring, identity * names]) @ turn
-    keys = np.hstack([ring * (reads == "circle"), names * (reads == "identity")]) @ turn
+    keys = (
+        np.hstack([ring * (reads in ("circle", "all")), names * (reads in ("identity", "all"))])
+        @ turn
+    )
     for value in range(count):
         head[21 + answer_of(value), CODE : 2 * CODE] += keys[value]
     config = transformers.LlamaConfig(
@@ -84,6 +87,14 @@ def test_only_a_circle_that_is_read_is_used(reads, circle, fewest, most, run):
     verdicts = [run(network(reads, s, circle=circle), random_state=s).verdict for s in SEEDS]
     assert fewest <= verdicts.count("used") <= most
     assert verdicts.count("not tested") <= 5
+
+
+def test_a_network_that_only_copies_does_not_use_its_circle(run):
+    """Its answer is the token most like the state, so neighbours on the circle rank high."""
+    found = [run(network("all", s, circle=0.5), random_state=s) for s in SEEDS]
+    assert sum(each.p == 1 / 40 for each in found) >= 18
+    assert "used" not in [each.verdict for each in found]
+    assert np.mean([each.carried for each in found]) < 0.05
 
 
 def test_a_lookup_of_seasons_is_not_taken_for_their_order(run):
@@ -144,6 +155,7 @@ def test_the_tables_show_what_was_planted(run):
     read, unread = (run(network(reads, 0)) for reads in ("circle", "identity"))
     assert read.layer == 0 and read.p == 1 / 40 and read.accuracy == 1
     assert not read.table.duplicated(["layer", "edit", "control"]).any()
+    assert read.carried == 1 and "carries 100%" in read.reason and unread.carried < 0.1
     rows = read.table.set_index(["edit", "control"])
     held_out = rows.loc["steering to held-out values", "accuracy"]
     assert held_out["the shape"] == 1 and held_out["shuffled orders"] < 0.3

@@ -112,28 +112,18 @@ def test_a_refutation_falls_with_its_positive_control(tables, board):
     assert verdicts == ["not supported", "not tested"]
 
 
-def test_a_solver_that_fails_its_exam_gives_no_evidence(tables):
+def test_solvers_that_only_guess_give_no_evidence(tables):
     for experiment in ("teaching", "periods", "durations", "hours"):
-        tables = changed(tables, experiment, "exam", lambda rows: rows.assign(share=0.89))
+        tables = changed(tables, experiment, "exam", lambda rows: rows.assign(low=0.3))
     assert set(scoreboard(tables, BOOK)["solver_verdict"]) == {"", "not tested"}
 
 
-def test_a_solver_that_lacks_one_skill_is_left_out_only_where_it_is_needed(tables):
+def test_a_weak_seed_counts_like_the_others(tables, board):
     def marks(rows):
-        is_weak = (rows["solver"] == "seed 0") & (rows["skill"] == "next")
-        return rows.assign(share=np.where(is_weak, 0.5, 1))
+        return rows.assign(low=np.where(rows["solver"] == "seed 0", 0.3, rows["low"]))
 
-    models = scoreboard(changed(tables, "teaching", "exam", marks), BOOK)["solver_models"]
-    assert (models["closes"], models["binding"]) == ("seed 1, seed 2", "seed 0, seed 1, seed 2")
-
-
-@pytest.mark.parametrize("skill, is_counted", [("ends first", False), ("first", True)])
-def test_a_skill_of_two_words_is_one_skill(tables, skill, is_counted):
-    def marks(rows):
-        return rows.assign(share=np.where(rows["skill"] == skill, 0.5, 1))
-
-    row = scoreboard(changed(tables, "durations", "exam", marks), BOOK).loc["logarithm"]
-    assert (row["solver_verdict"] != "not tested") == is_counted
+    weak = scoreboard(changed(tables, "teaching", "exam", marks), BOOK)
+    assert weak.equals(board) and board.loc["closes", "solver_models"] == "seed 0, seed 1, seed 2"
 
 
 def test_a_claim_whose_tables_are_not_given_leaves_the_others_as_they_are(tables, board):

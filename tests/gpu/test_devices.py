@@ -17,7 +17,6 @@ from shapehappens.experiments.solver.lessons import PEOPLE, lesson, questions
 from shapehappens.experiments.training import loop, pretrain
 from shapehappens.experiments.training.finetune import finetune
 from shapehappens.experiments.training.schedule import Architecture, Schedule
-from shapehappens.experiments.training.swap import chosen_after_edits
 from shapehappens.experiments.training.teach import restore, teach
 from shapehappens.models.load import pick_device
 
@@ -69,6 +68,7 @@ def readings(model, tokenizer):
     profile = sh.layer_profile(model, PROMPTS, tokenizer=tokenizer, progress=False)
     asked = lessons(range(2))
     edits = rng.normal(size=(len(asked), len(PEOPLE), width))
+    swapped = sh.intervene(model, asked, edits, layer=1, site=PEOPLE, tokenizer=tokenizer)
     numbers = {
         "recorded states": np.stack(list(recording.values())),
         "recorded logits": recording.logits,
@@ -78,7 +78,7 @@ def readings(model, tokenizer):
     }
     choices = {
         "generated": recording.answers["generated"].to_numpy(),
-        "swapped": chosen_after_edits(model, tokenizer, asked, PEOPLE, edits, 1),
+        "swapped": swapped.answers["predicted"].to_numpy(),
     }
     return numbers, choices
 

@@ -15,5 +15,7 @@ STUDIES = {
     "usage": "causal_verdicts",
     "formats": "prompt_formats",
     "larger": "larger_model",
+    "wordcounts": "table_four",
+    "deciding": "deciding_run",
     "windows": "date_windows",
 }

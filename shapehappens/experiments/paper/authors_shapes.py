@@ -35,12 +35,16 @@ def _analyse(sample: ModelOnTask) -> Tables:
 
 
 def authors_scores(task: str, prompts: pd.DataFrame, states: np.ndarray) -> pd.DataFrame:
-    """Return the paper's score for each of the authors' shapes, from layer 1 on."""
+    """Return the paper's score for each of the authors' shapes, from layer 1 on.
+
+    States ``[n, d]`` count as that one layer.
+    """
     if task == "cities":
         places = prompts[["reference_latitude", "reference_longitude"]]
         labels = read_labels(places.set_axis(["latitude", "longitude"], axis=1))
         layouts = {shape.name: Layout(shape, labels) for shape in AUTHORS_CITY_SHAPES}
     else:
         layouts = {shape.name: Layout(shape, labels_of(task, prompts)) for shape in AUTHORS_SHAPES}
-    paper = nested_scores(np.asarray(states)[:, 1:], layouts, row_folds(len(prompts)), PAPER_ALPHA)
+    layers = np.asarray(states)[:, 1:] if states.ndim == 3 else states[:, None]
+    paper = nested_scores(layers, layouts, row_folds(len(prompts)), PAPER_ALPHA)
     return paper.reported().eval("layer = layer + 1")

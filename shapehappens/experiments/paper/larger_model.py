@@ -2,21 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from shapehappens.causal.damage import FULL, SMDS, Condition, noise_conditions
-from shapehappens.causal.scoring import Estimate, baseline, outcomes
+from shapehappens.causal.damage import PUBLISHED, RANDOM, SMDS, TOP
+from shapehappens.causal.scoring import baseline
 from shapehappens.data.tasks import make_task
 from shapehappens.manifolds.layout import Layout
-from shapehappens.manifolds.ridge import PAPER_ALPHA, centred
 from shapehappens.manifolds.shapes import as_shape
-from shapehappens.manifolds.subspaces import Subspace, typical_length
 from shapehappens.profiles import Profile
-from shapehappens.store import Tables, Unit, significant
+from shapehappens.store import Tables, Unit
 
 from ..activations import fingerprint, identity, loaded, noted, recorded
 from ..catalogue import UNTRAINED, Model
@@ -24,12 +21,14 @@ from ..measures import stack
 from ..solver.retained_dates import kept, shared_contexts
 from . import prompt_formats
 from .authors_shapes import authors_scores
+from .noise_trials import NoiseTrials
 from .settings import Larger
 from .temporal_shapes import FEATURES, labels_of
 
 VERSION = 1
-EXAM_SEED = 3
-LAYER, DRAWS = 1, 12
+EXAM_SEED, REPEAT_SEED = 3, 4
+DRAWS = 12
+KINDS = (SMDS, PUBLISHED, RANDOM, TOP)
 
 
 def units(profile: Profile) -> Iterator[Unit]:
@@ -49,6 +48,9 @@ def units(profile: Profile) -> Iterator[Unit]:
         fit = make_task(task, settings.fitted)
         key = {"prompts": fingerprint(fit), "edited": settings.edited, "sizes": settings.sizes}
         yield unit("noise", task, settings.model, partial(_noise, fit), **key)
+    fit, new = make_task("date", settings.fitted), make_task("date", settings.repeated, REPEAT_SEED)
+    key = {"prompts": fingerprint(fit), "edited": fingerprint(new), "size": settings.sizes[0]}
+    yield unit("noise again", "date", settings.model, partial(_noise_again, fit, new), **key)
     contexts = shared_contexts(settings.contexts).query("skill != 'season'").reset_index(drop=True)
     for model in (settings.model, UNTRAINED):
         work = partial(_cues, model, contexts)
@@ -92,35 +94,26 @@ def _cues(model: Model, contexts: pd.DataFrame, settings: Larger, task: str) -> 
 
 
 def _noise(fit: pd.DataFrame, settings: Larger, task: str) -> Tables:
-    """Add the paper's noise at TE in the first layer, beside its controls."""
-    from shapehappens.models.intervene import Replay
-    from shapehappens.models.record import record
+    edited = _exam(settings, task)[: settings.edited]
+    table = _effects(fit, edited, settings, task, settings.sizes, DRAWS)
+    return {"noise": table.filter(regex="^(?!accuracy_gap)")}  # too coarse on so few prompts
 
+
+def _noise_again(fit: pd.DataFrame, new: pd.DataFrame, settings: Larger, task: str) -> Tables:
+    return {"repeat": _effects(fit, new, settings, task, settings.sizes[:1], len(new))}
+
+
+def _effects(
+    fit: pd.DataFrame,
+    edited: pd.DataFrame,
+    settings: Larger,
+    task: str,
+    sizes: tuple[float, ...],
+    draws: int,
+) -> pd.DataFrame:
     network, tokenizer = loaded(settings.model)
-    edited = _put(settings, task, _exam(settings, task))[: settings.edited]
-    unanswered = _put(settings, task, fit).drop(columns=["answer", "choices"])
     points = Layout(as_shape(FEATURES[task].expected), labels_of(task, fit)).embed()[0]
     points = points[:, points.any(axis=0)]  # two classes need one axis, and leave the others zero
-    right, rows, scores = edited["answer"].to_numpy(), [], {}
     with noted(network):
-        X = record(network, unanswered, tokenizer=tokenizer, sites=["TE"], layers=[LAYER])["TE"]
-        X = np.asarray(X)[:, 0]
-        subspace, spread = Subspace(X, points, PAPER_ALPHA), typical_length(centred(X))
-        replay = Replay(network, edited, layers=[LAYER], tokenizer=tokenizer)
-        clean = outcomes(replay.clean, right)
-        by_size = (
-            noise_conditions(subspace, X, size, len(edited), DRAWS) for size in settings.sizes
-        )
-        for each in chain.from_iterable(by_size):
-            if each.kind == FULL:
-                continue
-            after = outcomes(replay.run(each.edit, LAYER), right)
-            scores[each.kind] = after["log_probability"]
-            length = significant(typical_length(each.edit) / spread)
-            change = Estimate.of(scores[each.kind] - clean["log_probability"])
-            gap = Estimate.of(scores[SMDS] - scores[each.kind])
-            accuracies = clean["accuracy"].mean(), after["accuracy"].mean()
-            rows.append((*each[:4], length, *accuracies, *change, *gap))
-    intervals = [f"{name}{end}" for name in ("change", "gap") for end in ("", "_low", "_high")]
-    columns = [*Condition._fields[:4], "length", "clean", "accuracy", *intervals]
-    return {"noise": pd.DataFrame(rows, columns=columns)}
+        trials = NoiseTrials(network, tokenizer, *(_put(settings, task, t) for t in (fit, edited)))
+        return trials.effects(points, KINDS, sizes=sizes, draws=draws)

@@ -38,6 +38,8 @@ class Edits:
         What steering chooses among.
     orders
         Shuffled orders of the values in `causal_test`.
+    copiers
+        Further models in which `causal_test` compares the next month with copying the month.
     """
 
     models: tuple[Model, ...] = (SMALL, MEDIUM)
@@ -51,6 +53,7 @@ class Edits:
     harmonics: tuple[int, ...] = (1, 3)
     gains: tuple[float, ...] = (1, 2, 3)
     orders: int = 39
+    copiers: tuple[Model, ...] = (GPT2,)
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,8 @@ class Larger:
         How many are each read under a cue about order and one about warmth.
     fitted, edited, sizes
         For the noise: prompts to fit on, prompts to edit, and lengths as in `Edits`.
+    repeated
+        New prompts of ``date``, on which the shortest noise is tried again.
     """
 
     model: Model = SMOL_3B
@@ -87,6 +92,28 @@ class Larger:
     fitted: int = 500
     edited: int = 24
     sizes: tuple[float, ...] = (4.5, 27)
+    repeated: int = 160
+
+
+@dataclass(frozen=True)
+class OwnPrompts:
+    """How much of the authors' own prompts to read. The defaults are the ``book`` profile's.
+
+    Attributes
+    ----------
+    n, samples
+        The prompts in a sample, and the samples of each task.
+    at_once
+        How many the larger model reads before its work is cached.
+    stand_in
+        Use prompts of our own instead, which need no download.
+    """
+
+    tasks: tuple[str, ...] = Larger.tasks
+    n: int = 500
+    samples: int = 3
+    at_once: int = 125
+    stand_in: bool = False
 
 
 def _twin(model: Model, seed: int) -> Model:
@@ -118,7 +145,9 @@ SMOKE_LARGER = Larger(
     fitted=12,
     edited=3,
     sizes=(4.5,),
+    repeated=3,
 )
+SMOKE_OWN_PROMPTS = OwnPrompts(("date",), n=20, samples=1, at_once=40, stand_in=True)
 SMOKE_WINDOWS = Windows((30, 365), (UNTRAINED,))
 SMOKE_EDITS = Edits(
     models=(SMALL,),
@@ -132,6 +161,7 @@ SMOKE_EDITS = Edits(
     harmonics=(1,),
     gains=(2,),
     orders=2,
+    copiers=(),
 )
 PAPER_EDITS = Edits(
     models=(LLAMA,),

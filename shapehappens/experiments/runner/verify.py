@@ -71,7 +71,24 @@ def largest_difference(stored: Tables, recomputed: Tables) -> Difference:
         if set(old) != set(new) or len(old) != len(new):
             layouts = (f"{len(table)} rows of {', '.join(table)}" for table in (old, new))
             return _unlike(f"{name}.csv had {', and has '.join(layouts)}")
-        found += [_in_column(f"{name}.csv", old[column], new[column]) for column in old if len(old)]
+        for column in old if len(old) else ():
+            compare = _in_geometries if column == "geometry" else _in_column
+            found.append(compare(f"{name}.csv", old[column], new[column]))
+    return max(found)
+
+
+def _in_geometries(file: str, old: pd.Series, new: pd.Series) -> Difference:
+    """Compare each layer's inner products as a share of its largest, since layers grow."""
+    found = []
+    for line, (a, b) in enumerate(zip(old, new, strict=True), 2):
+        where = f"in {file}, geometry, line {line}"
+        if (a.values, a.layers) != (b.values, b.layers):
+            return _unlike(f"{where}: the values or the layers changed")
+        gaps, sizes = (
+            np.abs(each).max(axis=(1, 2))
+            for each in (a.inner_products - b.inner_products, a.inner_products)
+        )
+        found.append(Difference((gaps / sizes.clip(1e-6 * sizes.max())).max(), gaps.max(), where))
     return max(found)
 
 

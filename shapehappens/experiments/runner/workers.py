@@ -10,7 +10,7 @@ from typing import Any
 
 from shapehappens._support.extras import require
 from shapehappens._support.files import FRESH_SINCE
-from shapehappens.store import Store, Unit, files_of
+from shapehappens.store import Files, Store, Unit, files_of
 
 from .failures import Failure, attempt
 
@@ -74,7 +74,7 @@ class _Task:
     def __init__(self, unit: Unit, fresh_since: str) -> None:
         self._unit, self._fresh_since = unit, fresh_since
 
-    def __call__(self) -> dict[str, str] | Failure:
+    def __call__(self) -> Files | Failure:
         with _ONE_AT_A_TIME:
             os.environ[FRESH_SINCE] = self._fresh_since
             return attempt(partial(files_of, self._unit))

@@ -5,6 +5,7 @@ STUDIES = {
     "teaching": "exams",
     "solved": "last_token_scores",
     "forming": "shape_over_training",
+    "reshaping": "cue_geometry",
     "keeping": "retained_dates",
     "closing": "cyclic_cue",
     "breaking": "noise_damage",

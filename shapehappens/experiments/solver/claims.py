@@ -1,40 +1,41 @@
 """The paper's claims on a model that can do the task. Each rule has the name of its claim.
 
-A solver that gets under 90% of a skill's exam right gives no evidence on that skill.
+Every seed counts, whatever its accuracy.
 """
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from shapehappens.causal.damage import FULL, PUBLISHED, RANDOM, SMDS, TOP
+from shapehappens.causal.damage import PUBLISHED, RANDOM, SMDS, TOP
+from shapehappens.inference.model_selection import UNORDERED
 from shapehappens.inference.permutation import LEVEL
 
 from ..claim import Claims, Evidence, Finding, NoEvidence, listed, span
-from ..measures import N_FOLDS
-from .date_swaps import OWN_WAY, SHUFFLED, WHOLE
+from ..measures import N_FOLDS, verdicts_of
+from .cue_geometry import ALONE, EXPECTED, alignments
+from .cue_geometry import WHOLE as WHOLE_PROMPT
+from .date_swaps import OWN_WAY, SHUFFLED, STRETCHED, WHOLE
 from .date_swaps import SMDS as PLANE
-from .made_up_calendar import ENGLISH, MADE_UP
+from .made_up_calendar import ENGLISH, MADE_UP, by_layer
 from .shape_over_training import ENDS
 from .solvers import BEFORE, Control
 
 CLAIMS = Claims()
 CHAPTER = "17_solver"
-PASS_MARK, CHANCE = 0.9, 1 / 3
-KEPT_MORE = 0.2  # the difference in R² that counts as reshaping
+CHANCE = 1 / 3
+KEPT_MORE = 0.2  # the difference in R² that counts as stripping the date
+ADDED = 0.1  # the alignment that the context must add to the cue's own words
 OWN_EXAM = ("periods", "durations", "hours")
 
 
 def _rows(e: Evidence, experiment: str, table: str, *skills: str) -> pd.DataFrame:
-    """Return a table, without the solvers that lack a skill which it rests on."""
+    """Return a table, unless the solvers only guess at a skill which it rests on."""
     exam = e.table(experiment if experiment in OWN_EXAM else "teaching", "exam")
-    exam = exam[exam["solver"] != Control.label]
-    failed = exam[exam["skill"].isin(skills) & (exam["share"] < PASS_MARK)]
-    if set(failed["solver"]) == set(exam["solver"]):
-        weakest = failed.sort_values("share").iloc[0]
-        raise NoEvidence(f"It gets only {weakest['share']:.0%} of “{weakest['skill']}” right")
-    rows = e.table(experiment, table)
-    return rows[~rows["solver"].isin(failed["solver"])]
+    best = exam[exam["skill"].isin(skills)].groupby("skill")["low"].max()
+    if best.empty or best.min() <= CHANCE:
+        raise NoEvidence(f"No solver is clearly above chance on all of {listed(skills)}")
+    return e.table(experiment, table)
 
 
 def _taught(rows: pd.DataFrame) -> pd.DataFrame:
@@ -49,7 +50,12 @@ def best_scores(scores: pd.DataFrame) -> pd.DataFrame:
 
 @CLAIMS.add("", f"{CHAPTER}#does-the-answers-date-reach-the-last-token")
 def flow(e: Evidence) -> Finding:
-    """No verdict: the rule that we fixed before the run also asks `discover` for a new order."""
+    """Per seed, cue and later site: `discover` finds an order that is clearer than before
+    fine-tuning, at 1%, and the date that was asked for outscores the other by two standard errors.
+    """
+    verdicts = verdicts_of(_rows(e, "forming", "geometry", *ENDS))
+    verdicts = verdicts.set_index(["solver", "cue", "site"]).sort_index()
+    is_new = ~verdicts["verdict"].isin([*UNORDERED, "none"]) & (verdicts["p_baseline"] <= LEVEL)
     best = best_scores(_rows(e, "forming", "scores", *ENDS)).query("step == step.max()")
     wide = best.query("site != 'TE'").pivot(index=["solver", "cue", "site"], columns="date")
     score, error = wide["score"], np.sqrt((wide["score_std"] ** 2).sum(axis=1) / N_FOLDS)
@@ -61,9 +67,11 @@ def flow(e: Evidence) -> Finding:
     )
     return Finding(
         f"The date that was asked for scores, against the other: {'; '.join(parts)}. It leads by "
-        f"two standard errors in {leads.sum()} of {len(leads)} cases",
+        f"two standard errors in {leads.sum()} of {len(leads)} cases, and `discover` finds a new "
+        f"order in {is_new.sum()}",
         score.index.unique("solver"),
-        [],
+        is_new & leads,
+        detectable=f"A lead of {span(2 * error)} in score. For `discover`, we do not know",
     )
 
 
@@ -84,8 +92,59 @@ def at_the_last_token(e: Evidence) -> Finding:
     )
 
 
-@CLAIMS.add("", f"{CHAPTER}#does-the-question-change-what-is-kept")
+def best_alignments(geometries: pd.DataFrame) -> pd.DataFrame:
+    """Return each hypothesis' alignment at its best layer, by reading, solver and cue."""
+    rows = alignments(geometries)
+    return rows.pivot_table("alignment", ["reading", "solver", "cue"], "hypothesis", aggfunc="max")
+
+
+def _expected(best: pd.DataFrame) -> pd.DataFrame:
+    """Return, by solver and cue, the alignment of what the paper expects under that cue."""
+    return pd.DataFrame({cue: best[own].xs(cue, level="cue") for cue, own in EXPECTED.items()})
+
+
+def _by_cue(expected: pd.DataFrame) -> str:
+    return ", ".join(f"{span(expected[cue])} under {cue}" for cue in EXPECTED)
+
+
+GEOMETRY = f"{CHAPTER}#does-the-question-change-the-geometry"
+
+
+@CLAIMS.add("", GEOMETRY)
 def reshaping(e: Evidence) -> Finding:
+    """Per seed and cue, at LP, each at its best layer: of dates, seasons and warm or cold, the one
+    that the cue asks about aligns best."""
+    best = best_alignments(_rows(e, "reshaping", "geometry", *ENDS, "season", "warmth"))
+    whole = best.loc[WHOLE_PROMPT]
+    own, expected = whole.drop(BEFORE), _expected(whole)
+    return Finding(
+        f"What the cue asks about aligns by {_by_cue(expected.drop(BEFORE))}. Before fine-tuning, "
+        f"by {_by_cue(expected.loc[[BEFORE]])}",
+        own.index.unique("solver"),
+        own.idxmax(axis=1) == own.index.get_level_values("cue").map(EXPECTED),
+        detectable="Any lead in alignment",
+    )
+
+
+@CLAIMS.add("", GEOMETRY)
+def beyond_the_cue(e: Evidence) -> Finding:
+    """Per seed and cue: what the cue asks about aligns 0.1 better than with the cue alone, and than
+    before fine-tuning."""
+    best = best_alignments(_rows(e, "reshaping", "geometry", *ENDS, "season", "warmth"))
+    whole, alone = (_expected(best.loc[reading]) for reading in (WHOLE_PROMPT, ALONE))
+    own, alone = whole.drop(BEFORE), alone.drop(BEFORE)
+    cases = (own - alone >= ADDED) & (own - whole.loc[BEFORE] >= ADDED)
+    return Finding(
+        f"The cue alone gives {_by_cue(alone)}. The rule is met under "
+        f"{' and '.join(cases.columns[cases.any()]) or 'no cue'}",
+        own.index,
+        cases.stack(),
+        detectable=f"A lead of {ADDED} in alignment",
+    )
+
+
+@CLAIMS.add("", f"{CHAPTER}#does-the-question-change-what-is-kept")
+def date_kept(e: Evidence) -> Finding:
     """Per seed and class cue, at the best layer: LP keeps 0.2 more of the answer's date (R²) under
     a question about order than under this cue, and did not before fine-tuning."""
     rows = _rows(e, "keeping", "kept", *ENDS, "season", "warmth")
@@ -104,45 +163,51 @@ def reshaping(e: Evidence) -> Finding:
 
 @CLAIMS.add("", f"{CHAPTER}#does-noise-in-the-shape-destroy-the-answer")
 def noise(e: Evidence) -> Finding:
-    """Per seed and task, with m = 2: at some σ, SMDS noise takes half of the accuracy above chance
-    or more, while the published control costs under 0.05."""
+    """Per seed and task, with m = 2 and a σ of the authors' grid: SMDS noise takes half of the
+    accuracy above chance or more, while the published control costs under 0.05."""
     rows = _rows(e, "breaking", "noise", *ENDS, "season")
-    rows = rows[(rows["m"] == rows["m"].min()) | (rows["kind"] == FULL)]
-    wide = rows.pivot(index=["solver", "task", "sigma", "clean"], columns="kind", values="accuracy")
-    clean = wide.index.get_level_values("clean").to_numpy()
-    is_halved = wide.le((clean + CHANCE) / 2, axis=0)
-    met = is_halved[SMDS] & (clean - wide[PUBLISHED] < 0.05)
-    pair = ["solver", "task"]
-    # The first σ that halves the accuracy, or else the largest.
-    shown = pd.concat([wide[is_halved[SMDS]], wide.groupby(pair).tail(1)])
-    shown = shown.reset_index().groupby(pair).first()
+    sigmas, wide = e.profile.solvers.sigmas, as_in_figure_7(rows)
+    within = wide.query("sigma in @sigmas").groupby(["m", "solver", "task"])["appears"].any()
+    counts = (f"{m} dimensions in {sum(own)} of {len(own)}" for m, own in within.groupby("m"))
+    plane = wide[wide["m"] == wide["m"].min()]
+    at_end, beyond = (plane[plane["sigma"] == s] for s in (max(sigmas), plane["sigma"].max()))
     return Finding(
-        f"Accuracy is {span(rows['clean'])} without noise. At σ = {span(shown['sigma'], 0)} it is "
-        f"{span(shown[SMDS])}, against {span(shown[PUBLISHED])} under the control",
+        f"Within the authors' grid the result appears with {', '.join(counts)} cases. In a plane, "
+        f"accuracy is {span(rows['clean'])} without noise, {span(at_end[SMDS])} at the grid's end, "
+        f"and {span(beyond[SMDS])} at σ = {span(beyond['sigma'], 0)}, where the control leaves "
+        f"{span(beyond[PUBLISHED])}",
         rows["solver"],
-        met.groupby(pair).any(),
-        "Noise in the full space does so" if is_halved[FULL].groupby(pair).any().all() else "",
+        within.loc[wide["m"].min()],
+        "It does appear with more dimensions" if within.any() else "",
         "A loss of half of the accuracy above chance",
     )
 
 
+def as_in_figure_7(noise: pd.DataFrame) -> pd.DataFrame:
+    """Return the accuracy under either noise at each σ, and if the paper's result ``appears``."""
+    index = ["solver", "task", "m", "sigma", "clean"]
+    wide = noise.pivot(index=index, columns="kind", values="accuracy").reset_index()
+    is_halved = wide[SMDS] <= (wide["clean"] + CHANCE) / 2
+    return wide.assign(appears=is_halved & (wide["clean"] - wide[PUBLISHED] < 0.05))
+
+
 def _fair(e: Evidence, rival: str) -> Finding:
-    rows = _rows(e, "breaking", "edits", *ENDS).query("edit == 'noise'")
-    own, other = (rows[rows["control"] == kind] for kind in ("the shape", rival))
-    is_felt = rows["log_probability_change_high"].lt(0).groupby(rows["solver"]).any().all()
+    rows = _rows(e, "breaking", "fair", *ENDS)
+    own, other = (rows[rows["kind"] == kind] for kind in (SMDS, rival))
+    is_felt = rows["change_high"].lt(0).groupby(rows["solver"]).any().all()
     return Finding(
         f"Accuracy {span(own['accuracy'])}, against {span(other['accuracy'])} under the control",
         rows["solver"],
-        other["gap_high"] < 0,
+        other["accuracy_gap_high"] < 0,
         "Noise of this length does harm the answer" if is_felt else "",
-        f"A gap of {span(other['gap_high'] - other['gap'])} in log-probability",
+        f"A gap of {span(other['accuracy_gap_high'] - other['accuracy_gap'])} in accuracy",
     )
 
 
 @CLAIMS.add("", f"{CHAPTER}#with-controls-of-equal-length")
 def fair_random_as_published(e: Evidence) -> Finding:
-    """Per seed, on `date`, in the first layer with α = 0.1: SMDS noise lowers the answer's
-    log-probability more than equally long noise in a random plane, by a paired 95% interval."""
+    """Per seed, on `date`, in the first layer with α = 0.1 and σ = 300: SMDS noise lowers accuracy
+    more than equally long noise in a random plane, by a paired 95% interval."""
     return _fair(e, RANDOM)
 
 
@@ -176,17 +241,28 @@ def correlation(e: Evidence) -> Finding:
         "which are not independent",
         accuracy["solver"],
         tests["pvalue"] < 0.05,
-        "Accuracy rises from chance to over 90%",
+        f"Accuracy rises from chance to {span(runs['accuracy'].last())}",
         f"ρ = {least / np.sqrt(least**2 + count - 2):.2f}",
     )
 
 
 @CLAIMS.add("", f"{CHAPTER}#does-the-task-choose-the-shape")
 def closes(e: Evidence) -> Finding:
-    """No verdict: it takes the gap between December and January at LP, under each cue."""
-    rows = _taught(_rows(e, "closing", "accuracy", *ENDS, "next")).query("cue == 'next'")
-    measured = f"It answers {span(100 * rows['share'], 0)}% of the questions that go round the year"
-    return Finding(measured, rows["solver"], [])
+    """Per seed: under "next", LP is `circular`, and clearer than before fine-tuning at 1%, while
+    under "first" and "last" it is not `circular`."""
+    rows = verdicts_of(_taught(_rows(e, "closing", "geometry", *ENDS, "next")))
+    rows = rows.set_index(["cue", "solver"])
+    wrapping, ends = rows.xs("next"), rows.drop("next", level="cue")
+    are_open = (ends["verdict"] != "circular").groupby("solver").all()
+    return Finding(
+        f"Under “next” the verdict is {listed(wrapping['verdict'])}, with a gap of "
+        f"{span(wrapping['gap'])}. Under “first” and “last” it is {listed(ends['verdict'])}, with "
+        f"{span(ends['gap'])}",
+        wrapping.index,
+        (wrapping["verdict"] == "circular") & (wrapping["p_baseline"] <= LEVEL) & are_open,
+        e.planted("circular", "verdict"),
+        "A gap whose interval ends at 0.25 or below",
+    )
 
 
 @CLAIMS.add("", f"{CHAPTER}#does-the-shape-follow-a-made-up-calendar")
@@ -195,9 +271,9 @@ def own_calendar(e: Evidence) -> Finding:
     the made-up order than with the English one, than before fine-tuning, and than chance at 1%."""
     exam = e.table("teaching", "exam")
     exam = exam[(exam["solver"] == Control.label) & exam["skill"].isin(ENDS)]
-    if (least := exam["share"].min()) < PASS_MARK:
-        raise NoEvidence(f"The control solver gets only {least:.0%} of “first” or “last” right")
-    rows = e.table("calendars", "layers").query("reading != 'TE'")
+    if not exam["low"].min() > CHANCE:
+        raise NoEvidence("The control solver is not clearly above chance on “first” and “last”")
+    rows = by_layer(e.table("calendars", "geometry").query("reading != 'TE'"))
     best = rows.sort_values("alignment").groupby(["solver", "order", "reading"]).last()
     own, english = (best.loc[Control.label, order] for order in (MADE_UP, ENGLISH))
     before = best.loc[BEFORE, MADE_UP]["alignment"]
@@ -205,7 +281,7 @@ def own_calendar(e: Evidence) -> Finding:
     return Finding(
         f"Its months align by {span(own['alignment'])} with the made-up order, and by "
         f"{span(english['alignment'])} with the English one. Before fine-tuning they aligned by "
-        f"{span(before)} with the made-up order",
+        f"{span(before)} with the made-up order. This is one run",
         [Control.label],
         (own["p"] <= LEVEL) & (own["alignment"] > np.maximum(english["alignment"], before)),
         "An English solver shows its own order" if taught_english["p"].max() <= LEVEL else "",
@@ -216,17 +292,18 @@ def own_calendar(e: Evidence) -> Finding:
 @CLAIMS.add("", f"{CHAPTER}#does-swapping-two-dates-swap-the-answer")
 def binding(e: Evidence) -> Finding:
     """Per seed, where swapping whole months works best, each of two conditions. A swap within the
-    circle, by least squares, (1) beats one within shuffled months by its whole interval, and (2)
-    works half as often as the whole swap."""
+    circle, by least squares, (1) beats an equally long one within shuffled months by its whole
+    interval, and (2) works half as often as the whole swap."""
     rows = _rows(e, "binding", "swaps", *ENDS)
     best = rows[rows["kind"] == WHOLE].sort_values("share").groupby("solver")["layer"].last()
     at = rows[rows["layer"] == rows["solver"].map(best)].set_index(["kind", "solver"])
     whole, circle, shuffled = (at.loc[kind] for kind in (WHOLE, OWN_WAY, OWN_WAY + SHUFFLED))
     return Finding(
-        f"The answer swaps in {span(100 * circle['share'], 0)}% of prompts, against "
+        f"In the plane of least squares the answer swaps in {span(100 * circle['share'], 0)}% of prompts, against "
         f"{span(100 * shuffled['share'], 0)}% with shuffled months and "
         f"{span(100 * whole['share'], 0)}% with whole ones. Within the SMDS plane it does in "
-        f"{span(100 * at.loc[PLANE, 'share'], 0)}%",
+        f"{span(100 * at.loc[PLANE, 'share'], 0)}%, and in "
+        f"{span(100 * at.loc[PLANE + STRETCHED, 'share'], 0)}% at the circle's length",
         rows["solver"],
         [*(circle["low"] > shuffled["share"]), *(circle["share"] >= whole["share"] / 2)],
         "Swapping whole months swaps most answers" if whole["low"].min() > 0.5 else "",

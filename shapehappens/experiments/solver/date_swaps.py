@@ -9,10 +9,10 @@ from shapehappens.causal.damage import dealt
 from shapehappens.causal.scoring import share_with_interval
 from shapehappens.causal.values import mean_by
 from shapehappens.data.tasks.dates import MONTHS, month_of
-from shapehappens.manifolds.ridge import PAPER_ALPHA
-from shapehappens.manifolds.subspaces import Subspace, harmonics
+from shapehappens.manifolds.ridge import PAPER_ALPHA, centred
+from shapehappens.manifolds.subspaces import Subspace, as_long_as, harmonics, typical_length
 from shapehappens.profiles import Profile
-from shapehappens.store import Tables, Unit
+from shapehappens.store import Tables, Unit, significant
 
 from ..activations import fingerprint, noted
 from .lessons import PEOPLE
@@ -20,10 +20,10 @@ from .settings import Solvers
 from .shape_over_training import ENDS, under_both_ends
 from .solvers import Solver, solvers_of
 
-VERSION = 1
+VERSION = 2
 ORDERS = 20
 WHOLE, SMDS, OWN_WAY = "the whole month", "SMDS plane", "the circle, by least squares"
-SHUFFLED = ", months shuffled"
+SHUFFLED, STRETCHED = ", months shuffled", ", as long as the circle"
 
 
 def units(profile: Profile) -> Iterator[Unit]:
@@ -37,9 +37,8 @@ def units(profile: Profile) -> Iterator[Unit]:
 
 
 def _analyse(solver: Solver, prompts: pd.DataFrame, settings: Solvers) -> Tables:
+    from shapehappens.models.intervene import Replay
     from shapehappens.models.record import record
-
-    from ..training.swap import chosen_after_edits
 
     # One cue per context, each in turn. The edited contexts have three different months.
     prompts = prompts[prompts["skill"] == prompts["lesson"].map(lambda n: ENDS[n % 2])]
@@ -52,24 +51,40 @@ def _analyse(solver: Solver, prompts: pd.DataFrame, settings: Solvers) -> Tables
     partners[range(len(test)), answers], partners[range(len(test)), rivals] = rivals, answers
 
     network, tokenizer = solver.load()
-    rows = []
+    edited, layers, rows = prompts.iloc[test], settings.swap_layers, []
     with noted(network):
-        read = record(
-            network, prompts, tokenizer=tokenizer, sites=PEOPLE, layers=settings.swap_layers
-        )
-        for at, layer in enumerate(settings.swap_layers):
-            states = np.stack([read[site][:, at] for site in PEOPLE], axis=1)
-            parts = _parts(states[fit], months[fit], states[test], months[test], rng)
-            for kind, part in parts.items():
-                swap = np.take_along_axis(part, partners[..., None], axis=1) - part
-                chosen = chosen_after_edits(
-                    network, tokenizer, prompts.iloc[test], PEOPLE, swap, layer
-                )
+        unanswered = prompts.iloc[fit].drop(columns=["answer", "choices"])
+        read = record(network, unanswered, tokenizer=tokenizer, sites=PEOPLE, layers=layers)
+        replay = Replay(network, edited, site=PEOPLE, layers=layers, tokenizer=tokenizer)
+        for at, layer in enumerate(layers):
+            fitted_on = np.stack([read[site][:, at] for site in PEOPLE], axis=1)
+            states = np.stack([replay.clean[site][:, layer] for site in PEOPLE], axis=1)
+            spread = typical_length(centred(np.concatenate(fitted_on)))
+            parts = _parts(fitted_on, months[fit], states, months[test], rng)
+            for kind, swap in swaps(parts, partners).items():
+                run = replay.run(swap, layer).answers
+                assert run is not None
+                chosen = np.array([*map(list.index, edited["choices"], run["predicted"])])
                 swapped = share_with_interval(int(np.sum(chosen == rivals)), len(test))
-                rows.append(
-                    {"layer": layer, "kind": kind, **swapped, "kept": np.mean(chosen == answers)}
-                )
+                length = significant(typical_length(swap[range(len(test)), answers]) / spread)
+                about = {"layer": layer, "kind": kind, "length": length}
+                rows.append(about | swapped | {"kept": np.mean(chosen == answers)})
     return {"swaps": pd.DataFrame(rows)}
+
+
+def swaps(parts: dict[str, np.ndarray], partners: np.ndarray) -> dict[str, np.ndarray]:
+    """Return the edits that exchange partners' parts. Each control is as long as its swap."""
+    edits = {
+        kind: np.take_along_axis(part, partners[..., None], axis=1) - part
+        for kind, part in parts.items()
+    }
+
+    def matched(kind: str, model: str) -> np.ndarray:
+        rows = (edits[each].reshape(len(partners), -1) for each in (kind, model))
+        return as_long_as(*rows).reshape(edits[kind].shape)
+
+    controls = {kind + SHUFFLED: matched(kind + SHUFFLED, kind) for kind in (OWN_WAY, SMDS)}
+    return edits | controls | {SMDS + STRETCHED: matched(SMDS, OWN_WAY)}
 
 
 def _parts(
@@ -89,8 +104,8 @@ def _parts(
         predictions.append(subspace.move(points[months], "least squares"))
     return {
         WHOLE: np.nan_to_num(mean_by(codes, X, 12))[months],
-        SMDS: planes[0],
-        SMDS + SHUFFLED: dealt(planes[1:]),
         OWN_WAY: predictions[0],
         OWN_WAY + SHUFFLED: dealt(predictions[1:]),
+        SMDS: planes[0],
+        SMDS + SHUFFLED: dealt(planes[1:]),
     }

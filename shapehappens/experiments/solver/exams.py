@@ -10,7 +10,7 @@ from shapehappens.store import Tables, Unit
 
 from .solvers import Solver, control_of, solvers_of
 
-VERSION = 1
+VERSION = 2
 
 
 def units(profile: Profile) -> Iterator[Unit]:

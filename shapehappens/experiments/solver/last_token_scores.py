@@ -12,7 +12,7 @@ from ..measures import accuracy_table
 from ..paper.authors_shapes import authors_scores
 from .solvers import Solver, new_prompts, solvers_of, with_before
 
-VERSION = 1
+VERSION = 2
 TASKS = ("date",)  # the cues of the class tasks name their class
 
 
@@ -20,8 +20,8 @@ def units(profile: Profile) -> Iterator[Unit]:
     """Yield a unit per task and seed, and one per task for the pretrained model."""
     settings = profile.solvers
     for task in TASKS:
-        prompts, permutations = new_prompts(task, settings.n), profile.n_permutations
-        key = {"version": VERSION, "prompts": fingerprint(prompts), "n_permutations": permutations}
+        prompts = new_prompts(task, settings.n)
+        key = {"version": VERSION, "prompts": fingerprint(prompts)}
         for solver, step, about in with_before(solvers_of(settings)):
             arguments = step, task, prompts
             yield solver.unit("solved", {**about, "task": task}, key, _analyse, *arguments)

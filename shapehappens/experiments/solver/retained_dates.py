@@ -18,7 +18,7 @@ from ..measures import row_folds
 from .lessons import Lesson, lesson, questions
 from .solvers import Solver, solvers_of, with_before
 
-VERSION = 1
+VERSION = 2
 CUES = {"first": "order", "last": "order", "season": "season", "warmth": "warmth"}
 
 

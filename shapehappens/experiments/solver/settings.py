@@ -41,8 +41,9 @@ class Solvers:
         Lessons in the final exam, prompts that are analysed, and prompts that are edited.
     fitted, sigmas, dimensions
         For the paper's Figure 7: the prompts to fit on, and the values of σ and of m.
-    plane_sigmas
-        Further values of σ for the smallest m alone, whose edits are the shortest.
+    plane_sigma, compared
+        A σ beyond the authors' grid, for m = 2 alone, whose edits are the shortest. At that σ, so
+        many prompts compare the plane with controls of equal length.
     swap_layers
         Where two people's dates are swapped.
     shared_start
@@ -58,9 +59,10 @@ class Solvers:
     n: int = 300
     edited: int = 80
     fitted: int = 520
-    sigmas: tuple[float, ...] = (1, 3, 10, 30, 100)
+    sigmas: tuple[float, ...] = (0.5, 1, 5, 10, 50)
     dimensions: tuple[int, ...] = (2, 100, 500)
-    plane_sigmas: tuple[float, ...] = (300, 1000)
+    plane_sigma: float = 300
+    compared: int = 400
     swap_layers: tuple[int, ...] = (1, 6, 12, 18)
     shared_start: int = 200
     clock_checkpoints: tuple[int, ...] = (0, 50, 100, 150, 200, 250, 300)
@@ -77,7 +79,7 @@ SMOKE_SOLVERS = Solvers(
     fitted=24,
     sigmas=(10,),
     dimensions=(2,),
-    plane_sigmas=(),
+    compared=6,
     swap_layers=(20,),
     shared_start=2,
     clock_checkpoints=(0, 1),

@@ -11,8 +11,8 @@ from accelerate import cpu_offload
 from shapehappens.data.tasks.names import NAMES
 from shapehappens.experiments.solver.lessons import PEOPLE, lesson, questions
 from shapehappens.experiments.training import loop
-from shapehappens.experiments.training.swap import chosen_after_edits
 from shapehappens.experiments.training.teach import name_logits, restore, teach
+from shapehappens.models.intervene import Replay
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ def test_swapping_the_vectors_of_two_words_is_swapping_the_words(pupil):
         turned[places] = ids[places].roll(1)
         edits.append((embedding[turned[places]] - embedding[ids[places]]).numpy())
         names = tokenizer.convert_tokens_to_ids([f" {name}" for name in row["choices"]])
-        expected.append(int(model(turned[None]).logits[0, -1, names].argmax()))
-    chosen = chosen_after_edits(model, tokenizer, asked, PEOPLE, np.stack(edits), 0)
-    untouched = chosen_after_edits(model, tokenizer, asked, PEOPLE, 0 * np.stack(edits), 0)
-    assert chosen.tolist() == expected != untouched.tolist()
+        expected.append(row["choices"][model(turned[None]).logits[0, -1, names].argmax()])
+    replay = Replay(model, asked, site=PEOPLE, layers=[0], tokenizer=tokenizer)
+    chosen, untouched = replay.run(np.stack(edits), 0).answers, replay.clean.answers
+    assert chosen["predicted"].tolist() == expected != untouched["predicted"].tolist()

@@ -60,11 +60,11 @@ def larger_at_the_last_token(e: Evidence) -> Finding:
 
 
 @CLAIMS.add(
-    "F2, Fig. 1",
+    OURS,
     f"{CHAPTER}#does-the-question-change-what-is-kept",
-    "The model reshapes its context to suit the question",
+    "In the larger model, does a question about warmth strip the exact date?",
 )
-def larger_reshaping(e: Evidence) -> Finding:
+def larger_date_kept(e: Evidence) -> Finding:
     """At the best layer, LP keeps 0.2 more of the answer's date (R²) under a question about order
     than under one about warmth."""
     rows = _of_model(e, "kept")
@@ -78,16 +78,11 @@ def larger_reshaping(e: Evidence) -> Finding:
     )
 
 
-def felt_noise(noise: pd.DataFrame) -> pd.DataFrame:
-    """Keep each task's rows at the smallest size at which some kind of noise does clear harm."""
-    smallest = noise[noise["change_high"] < 0].groupby("task")["size"].min()
-    return noise[noise["size"] == noise["task"].map(smallest)]
-
-
 def _against(e: Evidence, rival: str) -> Finding:
-    rows = felt_noise(_of_solved(e, "noise")).set_index(["kind", "task"])
-    if rows.empty:
-        raise NoEvidence("No noise that we tried does clear harm")
+    first, again = _of_solved(e, "noise"), e.table("larger", "repeat")
+    first = first[(first["size"] == first["size"].min()) & ~first["task"].isin(again["task"])]
+    rows = pd.concat([again, first]).set_index(["kind", "task"])
+    is_felt = rows["change_high"].lt(0).groupby("task").any().all()
     own, other = rows.loc[SMDS], rows.loc[rival]
     return Finding(
         f"Accuracy is {span(own['clean'])} without noise, {span(own['accuracy'])} with it, and "
@@ -95,7 +90,7 @@ def _against(e: Evidence, rival: str) -> Finding:
         f"{span(own['change'])}, against {span(other['change'])}",
         own["model"],
         other["gap_high"] < 0,
-        "Noise of this length does harm the answer",
+        "Noise of this length does harm the answer" if is_felt else "",
         f"A gap of {span(other['gap_high'] - other['gap'])} in log-probability",
     )
 
@@ -105,9 +100,9 @@ NOISE = f"{CHAPTER}#does-noise-in-the-shape-hurt"
 
 @CLAIMS.add("F3, Fig. 7", NOISE, "Noise in the shape hurts more than in a random subspace")
 def larger_noise(e: Evidence) -> Finding:
-    """Per task that it can do, with α = 0.1, at the smallest size at which some noise does clear
-    harm: noise in the shape's own one or two dimensions lowers the answer's log-probability more
-    than the published control, by a paired 95% interval."""
+    """Per task that it can do, with α = 0.1, at a size of 4.5 spreads: noise in the shape's own
+    one or two dimensions lowers the answer's log-probability more than the published control, by a
+    paired 95% interval. On `date` it is the repeat that counts."""
     return _against(e, PUBLISHED)
 
 
