@@ -13,6 +13,7 @@ from .words import (
     Encoding,
     Model,
     Out,
+    p_defined,
     source_of,
     words_of,
 )
@@ -37,8 +38,7 @@ _TERMS = {
     **TERMS,
     "tokens": "The same for a second rival: words are alike if they share tokens, the pieces that "
     "the model splits them into.",
-    "p": "How often random points, with no order, do as well. A finding needs 0.01 or less. "
-    "It allows for the search over orders and layers, and is 1 if a rival fits about as well.",
+    "p": p_defined("the search over orders and layers", "a rival"),
 }
 
 

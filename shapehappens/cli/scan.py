@@ -14,6 +14,7 @@ from .words import (
     Encoding,
     Model,
     Out,
+    p_defined,
     source_of,
     words_of,
 )
@@ -26,8 +27,7 @@ if TYPE_CHECKING:
 MOST_SHOWN = 20  # of the neighbourhoods that are no finding
 _TERMS = {
     "kind": "A ring or a path.",
-    "p": "How often random points, with no order, do as well. A finding needs 0.01 or less. "
-    "It allows for every neighbourhood that was tried, and is 1 if the tree fits about as well.",
+    "p": p_defined("every neighbourhood that was tried", "the tree"),
     "z": "By how many standard deviations the order fits better than random points' best does.",
     **TERMS,
 }

@@ -32,6 +32,14 @@ TERMS = {
 }
 
 
+def p_defined(search: str, rival: str) -> str:
+    """Define p for a report, given what it pays for and which rival sets it to 1."""
+    return (
+        "How often random points, with no order, do as well. A finding needs 0.01 or less. "
+        f"It allows for {search}, and is 1 if {rival} fits about as well."
+    )
+
+
 def source_of(given: list[str] | None) -> Path | None:
     """Return the file that the arguments name. One word is no list, so it must be a file."""
     return Path(given[0]) if given and len(given) == 1 else None

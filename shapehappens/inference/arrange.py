@@ -9,17 +9,17 @@ import pandas as pd
 from scipy import sparse
 from scipy.optimize import nnls
 
-from .._support.arrays import as_array, design_of, layer_numbers
-from ..manifolds.checks import check_activations, check_labels, check_same_rows
+from .._support.arrays import as_array
+from ..manifolds.checks import check_labels, check_same_rows
 from ..manifolds.ridge import centred
 from ..plots import Backend
-from .design import Sample, blocks_of
+from .design import Inputs, Sample
 from .gram import Gram
 from .nuisance import averaging, read_sets
 from .orders import Candidate, search_orders, standardised
 from .permutation import FEWEST_VALUES, LEVEL, u_centred
 from .scores import principal_components
-from .screening import in_mixed_blocks
+from .screening import screened
 from .shared_tokens import Grouping
 
 MOST_ITEMS = 64  # the search's time grows with about the cube of their number
@@ -124,18 +124,15 @@ def arrange(
     ('ring', 'algorithm')
     """
     check_same_rows(X=X, items=items, blocks=blocks)
-    given = as_array(X)
-    states = check_activations(given)
-    names, codes = _read_items(items, len(states))
-    labels, design = check_labels(codes, len(states)), design_of(X)
-    is_mixed, left_out = in_mixed_blocks(blocks_of(design, blocks, len(codes)), labels)
-    if lost := sorted(set(codes) - set(codes[~is_mixed])):
+    inputs = Inputs(X, blocks=blocks)
+    names, codes = _read_items(items, len(inputs.states))
+    sample, left_out = screened(inputs, check_labels(codes, len(codes)))
+    if lost := sorted(set(codes) - set(codes[sample.rows])):
         raise ValueError(
             f"The item {names[lost[0]]!r} is only in blocks that hold other items too, while most "
             "blocks hold one. That alone would make those items alike: leave it out."
         )
-    sample = Sample.of(states, labels, design, blocks=blocks).take(np.flatnonzero(~is_mixed))
-    gram = Gram.of(sample, Grouping(sample.ranks, "items"))
+    gram = Gram.of(sample, Grouping(sample.ranks))
     matrices, shared = _inner_products(gram), _shared_tokens(sample)
     count = max(n_rotations, round(1 / LEVEL) - 1)
     candidates = [
@@ -150,7 +147,7 @@ def arrange(
         candidates, key=lambda each: (each.passes, each.alignment - max(each.tree, each.tokens))
     )
     at = next(index for index, each in enumerate(candidates) if each is best)
-    layers, order = layer_numbers(X, sample.depth), [names[index] for index in best.order]
+    layers, order = inputs.layers, [names[index] for index in best.order]
     table = pd.DataFrame(candidates).assign(
         layer=layers,
         nearest=[each.kind for each in candidates],
@@ -159,7 +156,7 @@ def arrange(
     )
     points = principal_components(centred(gram.points(at) / np.sqrt(gram.counts)[:, None]))
     x, y = np.pad(points, [(0, 0), (0, 1)])[best.order, :2].T
-    where = f" at layer {layers[at]}" * (given.ndim == 3)
+    where = f" at layer {layers[at]}" * inputs.has_layers
     return Arrangement(
         best.kind if best.passes else None,
         order,

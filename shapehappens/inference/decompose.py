@@ -8,15 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._support.arrays import as_array, design_of, layer_numbers
-from ..manifolds.checks import check_activations, check_labels, check_same_rows
+from ..manifolds.checks import check_labels, check_same_rows
 from ..manifolds.sweep import out_of_fold_points
 from ..plots import Backend, draw
+from .design import Inputs
 from .kernels import unit_spread
 from .parts import Column, Part, PartSearch
-from .permutation import FEWEST_POINTS
 from .scores import among_classes, group_folds, item_folds, picture, rows_view
-from .screening import check_columns_differ
 
 MOST_VIEWS = 5
 COLUMNS = ["label", "shape", "period", "layer", "share", "p"]
@@ -162,29 +160,24 @@ def decompose(
     (['linear', 'circular'], 10)
     """
     check_same_rows(X=X, y=y, blocks=blocks, covariates=covariates)
-    given = as_array(X)
-    states = check_activations(given)
-    if len(states) < FEWEST_POINTS:
-        raise ValueError(f"decompose needs {FEWEST_POINTS} rows or more, not {len(states)}.")
-    columns = _columns(y, len(states))
-    check_columns_differ([column.labels for column in columns])
-    search = PartSearch(states, columns, design_of(X), covariates, blocks, random_state)
+    inputs = Inputs(X, None, covariates, blocks)
+    columns, numbers = _columns(y, len(inputs.states)), inputs.layers
+    search = PartSearch(inputs, columns, np.random.default_rng(random_state))
     parts = sorted(search.parts(), key=lambda part: -part.share)
-    numbers = layer_numbers(X, states.shape[1])
     rows = [(p.label, p.shape, p.period, numbers[p.layer], p.share, p.p) for p in parts]
     kinds = {"period": float, "layer": int, "share": float, "p": float}
 
-    lead = parts[0].sample if parts else search.sample(columns[0].labels)
-    layer = parts[0].layer if parts else states.shape[1] - 1
+    labels = parts[0].sample.labels if parts else columns[0].labels.take(search.plain.rows)
+    layer = parts[0].layer if parts else -1
     spectra = [table.assign(layer=numbers[at]) for at, table in search.spectra]
     return Decomposition(
         parts=pd.DataFrame(rows, columns=COLUMNS).astype(kinds),
         warnings=tuple(dict.fromkeys(search.warnings)),
-        n_rows=len(lead),
-        n_given=len(states),
-        has_layers=given.ndim == 3,
+        n_rows=len(labels),
+        n_given=len(inputs.states),
+        has_layers=inputs.has_layers,
         layer=numbers[layer],
-        components=rows_view(replace(search.plain, labels=lead.labels), layer),
+        components=rows_view(replace(search.plain, labels=labels), layer),
         views=tuple(_view(part, parts) for part in parts[:MOST_VIEWS]),
         spectrum=pd.concat(spectra, ignore_index=True) if spectra else None,
     )

@@ -7,9 +7,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from .._support.arrays import as_array, design_of, layer_numbers
 from ..labels.columns import Labels
+from ..manifolds.checks import check_activations
 from ..manifolds.ridge import centred
-from .nuisance import Nuisance, read_covariates, read_sets, renumbered
+from .nuisance import Nuisance, is_uniform, read_covariates, read_sets, renumbered
+from .permutation import FEWEST_POINTS
 from .shared_tokens import Grouping, by_tokens, slots_of
 
 # Of a row's length. The same prompt gives slightly different numbers in different batches.
@@ -25,8 +28,10 @@ class Sample:
     states : ndarray of shape (given, layers, d)
     rows : ndarray of shape (n,)
         Which of those, in what order. The other fields follow it.
-    nuisance : Nuisance
-        The covariates, and the blocks or frames that hold several labels.
+    removed : ndarray of shape (n, q)
+        Columns whose effect is taken out, such as those of the covariates.
+    frames : ndarray of shape (n,)
+        The blocks that hold several labels, and lose their mean. By default all rows are one.
     items : ndarray of shape (n,)
         The independent observations. Rows that share a word, or a block of one label, are one.
     noun : str
@@ -40,42 +45,12 @@ class Sample:
     states: np.ndarray
     rows: np.ndarray
     labels: Labels
-    nuisance: Nuisance
+    removed: np.ndarray
+    frames: np.ndarray
     items: np.ndarray
     noun: str
     groups: np.ndarray | None
     slots: np.ndarray
-
-    @classmethod
-    def of(
-        cls,
-        states: np.ndarray,
-        labels: Labels,
-        design: pd.DataFrame | None = None,
-        groups: Any = None,
-        covariates: Any = None,
-        blocks: Any = None,
-    ) -> Self:
-        """Read what a recording knows and a user passed. `blocks` override frames and words."""
-        n, ranks = len(labels), labels.distinct()[1]
-        words = (
-            pd.DataFrame() if design is None else design.drop(columns="template", errors="ignore")
-        )
-        groups = None if groups is None else read_sets(groups, n, "group")
-        sets = [] if groups is None else [("groups", renumbered(groups))]
-        if blocks is None:
-            sets += [("words", renumbered(column.to_numpy())) for _, column in words.items()]
-        frames = blocks_of(design, blocks, n)
-        # A set that is no finer than the labels is what the tests compare.
-        sets = [(noun, codes) for noun, codes in sets if codes.max() > ranks.max()]
-        if frames is not None and has_one_label(frames, ranks).mean() > 0.5:
-            sets = [*(each for each in sets if each[0] == "words"), ("blocks", frames)]
-            frames = None
-        nested = [each for each in sets if has_one_label(each[1], ranks).mean() > 0.5]
-        noun, items = min(nested, key=lambda each: each[1].max(), default=("rows", np.arange(n)))
-        nuisance = Nuisance(read_covariates(covariates, ranks), frames)
-        slots = slots_of(words, labels)
-        return cls(states, np.arange(n), labels, nuisance, items, noun, groups, slots)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -89,6 +64,11 @@ class Sample:
     def ranks(self) -> np.ndarray:
         """Each row's place among the distinct labels."""
         return self.labels.distinct()[1]
+
+    @cached_property
+    def nuisance(self) -> Nuisance:
+        """The projection that takes out `removed` and the means of `frames`."""
+        return Nuisance(self.removed, self.frames)
 
     @cached_property
     def grouping(self) -> Grouping:
@@ -108,7 +88,8 @@ class Sample:
             self,
             rows=self.rows[some],
             labels=self.labels.take(some),
-            nuisance=self.nuisance.take(some),
+            removed=self.removed[some],
+            frames=self.frames[some],
             items=renumbered(self.items[some]),
             groups=None if self.groups is None else self.groups[some],
             slots=self.slots[some],
@@ -116,7 +97,7 @@ class Sample:
 
     def without(self, *columns: np.ndarray) -> Self:
         """Return these rows, less what some columns ``[n, k]`` explain."""
-        return replace(self, nuisance=self.nuisance.including(*columns))
+        return replace(self, removed=np.hstack([self.removed, *columns]))
 
     def layer(self, index: int) -> np.ndarray:
         """Return one layer in float64, less its mean and the nuisance. Rounding alone gives 0."""
@@ -130,19 +111,55 @@ class Sample:
         last = centred(self.states[self.rows, -1])
         order = np.lexsort((np.linalg.norm(last, axis=1), self.ranks))
         if most is not None and len(order) > most:
-            order = order[np.sort(rng.choice(len(order), most, replace=False))]
+            order = order[np.sort(rng.choice(len(order), max(most, 0), replace=False))]
+        if len(order) < FEWEST_POINTS:
+            raise ValueError(f"A test needs {FEWEST_POINTS} rows or more, not {len(order)}.")
         sample = self.take(order)
         return replace(sample, items=pd.factorize(sample.items)[0])
 
 
-def blocks_of(design: pd.DataFrame | None, blocks: Any, n: int) -> np.ndarray | None:
-    """Return each row's block, as the user gave it or else as the recording knows it."""
-    if blocks is None and design is not None:
-        blocks = design.get("template")
-    return None if blocks is None else renumbered(read_sets(blocks, n, "block"))
+class Inputs:
+    """Activations, with what their recording knows and a user passed. `blocks` override the former.
+
+    Attributes
+    ----------
+    states : ndarray of shape (n, layers, d)
+    blocks : ndarray of shape (n,) or None
+        Each row's block, or else its frame.
+    is_plain : bool
+        Whether nothing says which rows belong together.
+    """
+
+    def __init__(self, X: Any, groups: Any = None, covariates: Any = None, blocks: Any = None):
+        given, design = as_array(X), design_of(X)
+        self.states, self.has_layers = check_activations(given), given.ndim == 3
+        self.layers, n = layer_numbers(X, self.states.shape[1]), len(given)
+        self.is_plain, self._has_blocks = design is None and blocks is None, blocks is not None
+        design = pd.DataFrame() if design is None else design
+        blocks = design.get("template") if blocks is None else blocks
+        self.blocks = None if blocks is None else renumbered(read_sets(blocks, n, "block"))
+        self._groups = None if groups is None else read_sets(groups, n, "group")
+        self._words, self._covariates = design.drop(columns="template", errors="ignore"), covariates
+
+    def sample(self, labels: Labels) -> Sample:
+        """Return all the rows under some labels, which decide what is independent."""
+        rows, ranks = np.arange(len(labels)), labels.distinct()[1]
+        sets = [] if self._groups is None else [("groups", renumbered(self._groups))]
+        if not self._has_blocks:
+            sets += [("words", renumbered(each.to_numpy())) for _, each in self._words.items()]
+        # A set that is no finer than the labels is what the tests compare.
+        sets = [each for each in sets if each[1].max() > ranks.max()]
+        sets, frames = [each for each in sets if in_items(each[1], ranks).any()], 0 * rows
+        if self.blocks is not None and in_items(self.blocks, ranks).any():
+            sets = [*(each for each in sets if each[0] == "words"), ("blocks", self.blocks)]
+        elif self.blocks is not None:
+            frames = self.blocks
+        noun, items = min(sets, key=lambda each: each[1].max(), default=("rows", rows))
+        removed, slots = read_covariates(self._covariates, ranks), slots_of(self._words, labels)
+        return Sample(self.states, rows, labels, removed, frames, items, noun, self._groups, slots)
 
 
-def has_one_label(sets: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    """Mark the rows that lie in a set whose rows all have the same label."""
-    pairs = np.unique(np.column_stack([sets, ranks]), axis=0)
-    return np.asarray(np.bincount(pairs[:, 0])[sets] == 1)
+def in_items(sets: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """Mark the rows whose set is one observation: it has one label, as the sets of most rows do."""
+    is_pure = is_uniform(sets, ranks)
+    return np.asarray(is_pure & (is_pure.mean() > 0.5))

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from .._support.arrays import as_array, design_of, layer_numbers
 from ..labels.columns import Labels
 from ..manifolds.checks import check_activations, check_labels, check_same_rows, check_settings
 from ..manifolds.layout import Layout, has_formula
@@ -19,15 +18,15 @@ from ..manifolds.ridge import Alpha
 from ..manifolds.shapes import Circular, Product, Shape, ShapeLike, as_shapes, titles
 from ..manifolds.sweep import tabulate
 from ..plots import Backend, draw
-from .design import Sample, blocks_of
+from .design import Inputs, Sample
 from .gap import Gap
 from .geometry import Geometry
 from .model_selection import UNORDERED, ShapeSearch, default_shapes, for_order
-from .nuisance import averaging
-from .permutation import FEWEST_POINTS, FEWEST_VALUES, LEVEL, USUAL_LEVEL
+from .nuisance import set_means
+from .permutation import FEWEST_VALUES, LEVEL, USUAL_LEVEL
 from .reduce import features_of, reduce
 from .scores import fitted_view, rows_view, scores, values_view
-from .screening import check_columns_differ, distinct_rows, doubts, far_out, in_mixed_blocks
+from .screening import distinct_rows, doubts, screened
 from .sentences import verdict_of
 
 MOST_ROWS = 2000  # for a shape with no formula, if there are more distinct labels than this too
@@ -303,37 +302,31 @@ def discover(
     check_same_rows(
         X=X, y=y, groups=groups, blocks=blocks, covariates=covariates, baseline=baseline
     )
-    given, design, rng = as_array(X), design_of(X), np.random.default_rng(random_state)
-    states = check_activations(given)
-    labels = _with_period(check_labels(y, len(states)), period)
-    check_columns_differ(labels.parts)
-    baseline = None if baseline is None else _check_baseline(baseline, len(states))
+    inputs, rng = Inputs(X, groups, covariates, blocks), np.random.default_rng(random_state)
+    labels = _with_period(check_labels(y, len(inputs.states)), period)
+    baseline = None if baseline is None else _check_baseline(baseline, len(labels))
 
-    sample = Sample.of(states, labels, design, groups, covariates, blocks)
-    is_far, far = far_out(labels)
-    is_mixed, mixed = in_mixed_blocks(blocks_of(design, blocks, len(labels)), labels)
-    sample = sample.take(np.flatnonzero(~is_far & ~is_mixed))
+    sample, left_out = screened(inputs, labels)
     named = as_shapes(default_shapes(sample.labels) if shapes is None else shapes)
-    sample = sample.in_canonical_order(_most_rows(sample.labels, named.values(), max_rows), rng)
+    if max_rows is None and sample.ranks.max() >= MOST_ROWS:
+        has_formulas = all(has_formula(shape, sample.labels) for shape in named.values())
+        max_rows = None if has_formulas else MOST_ROWS
+    sample = sample.in_canonical_order(max_rows, rng)
     named = {name: _scaled(shape, sample.labels) for name, shape in named.items()}
     tested = sample.take(distinct_rows(sample))
     if groups is not None:
         _check_groups_carry_labels(tested, named.values())
-    geometry = replace(
-        reduce(tested, named, baseline, count, rng),
-        layers=layer_numbers(X, sample.depth),
-        has_layers=given.ndim == 3,
-        n_given=len(labels),
-    )
+    geometry = reduce(tested, named, baseline, count, rng)
+    geometry = replace(geometry, layers=inputs.layers, has_layers=inputs.has_layers)
     if shapes is None and any(isinstance(shape, Product) for shape in named.values()):
         geometry = replace(geometry, features=features_of(tested, count, rng))
 
     found = _read(geometry, None, count, random_state)
     at = geometry.index_of(found.layer)
-    may_drift = design is None and blocks is None and found.best is not None
+    may_drift = inputs.is_plain and found.best is not None
     return replace(
         found,
-        geometry=replace(geometry, warnings=(*far, *mixed, *doubts(tested, at, may_drift))),
+        geometry=replace(geometry, warnings=(*left_out, *doubts(tested, at, may_drift))),
         table=scores(sample, geometry, alpha, rng).merge(found.table),
         components=rows_view(sample, at),
         projection=fitted_view(sample, at, _target(found, at), found.best in UNORDERED, alpha),
@@ -474,16 +467,6 @@ def _with_period(labels: Labels, period: float | None) -> Labels:
     return replace(labels, period=period)
 
 
-def _most_rows(labels: Labels, shapes: Iterable[Shape], max_rows: int | None) -> int:
-    is_dense = len(labels.distinct()[0]) > MOST_ROWS
-    if max_rows is None and is_dense and not all(has_formula(shape, labels) for shape in shapes):
-        return MOST_ROWS
-    most = len(labels) if max_rows is None else min(len(labels), max_rows)
-    if most < FEWEST_POINTS:
-        raise ValueError(f"discover needs {FEWEST_POINTS} rows or more, not {most}.")
-    return most
-
-
 def _check_groups_carry_labels(sample: Sample, shapes: Iterable[Shape]) -> None:
     """Refuse groups that cut across the labels: their order would say nothing of the shape."""
     if not sample.ranks.any() or not (ordered := [shape for shape in shapes if shape.ordered]):
@@ -491,7 +474,7 @@ def _check_groups_carry_labels(sample: Sample, shapes: Iterable[Shape]) -> None:
     if not (codes := sample.grouping.codes).any():
         raise ValueError("All rows are in one group. Leave `groups` out.")
     points = (Layout(shape, sample.labels).points() for shape in ordered)
-    if all(np.sum((averaging(codes) @ each)[codes] ** 2) <= np.sum(each**2) / 4 for each in points):
+    if all(np.sum(set_means(codes, each) ** 2) <= np.sum(each**2) / 4 for each in points):
         raise ValueError(
             "The labels vary almost as much inside each group as overall. `groups` should be the "
             "word that carries the label, such as the month of a date. Rows that share a sentence "

@@ -91,9 +91,9 @@ class Gram:
             halves = _middles(items, sample.ranks)[1] % 2
             items = renumbered(2 * _bundled(sample, items, MOST_POINTS // 4) + halves)
         elif items.max() + 1 == len(sample):
-            gram = cls.of(sample, Grouping(items, "rows", None, nuisance.blocks))
+            gram = cls.of(sample, Grouping(items, blocks=nuisance.blocks))
             return replace(gram, frames=nuisance.n_blocks)
-        return cls.of(sample, Grouping(items, sample.noun))
+        return cls.of(sample, Grouping(items))
 
     def __len__(self) -> int:
         return len(self.counts)

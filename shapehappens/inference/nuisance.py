@@ -1,6 +1,6 @@
 """What is taken out of the activations before any test: covariates, and the means of blocks."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,10 +25,15 @@ def renumbered(codes: np.ndarray) -> np.ndarray:
     return np.asarray(np.unique(codes, return_inverse=True)[1])
 
 
-def is_nested(fine: np.ndarray, coarse: np.ndarray) -> bool:
-    """Say whether rows that agree in `fine` always agree in `coarse`."""
-    _, first, codes = np.unique(fine, return_index=True, return_inverse=True)
-    return bool((coarse[first][codes] == coarse).all())
+def set_means(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Put the mean of its set in each row's place."""
+    return np.asarray((averaging(codes) @ values)[codes])
+
+
+def is_uniform(sets: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Mark the rows that lie in a set whose rows all have the same value."""
+    _, first, codes = np.unique(sets, return_index=True, return_inverse=True)
+    return np.asarray(np.bincount(codes, values[first][codes] != values)[codes] == 0)
 
 
 def read_sets(given: Any, n: int, noun: str) -> np.ndarray:
@@ -86,7 +91,7 @@ def indicators(codes: np.ndarray) -> np.ndarray:
 def any_function_of(numbers: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     """Give each value its own effect if there is room for that, and otherwise a smooth one."""
     # A number that the label fixes, such as a word's frequency, has one observation per label.
-    room = ranks.max() + 1 if is_nested(ranks, numbers) else len(ranks)
+    room = ranks.max() + 1 if is_uniform(ranks, numbers).all() else len(ranks)
     if len(np.unique(numbers)) <= max(2, min(MOST_NUMERIC_LEVELS, room // 4)):
         return indicators(numbers)
     count = int(np.clip(room // 6, 1, MOST_SPLINES))
@@ -103,27 +108,18 @@ class Nuisance:
     Parameters
     ----------
     columns : ndarray of shape (n, q)
-    blocks : ndarray of shape (n,), optional
-        Sets of rows that each lose their own mean. By default all the rows are one set.
+    blocks : ndarray of shape (n,)
+        Sets of rows that each lose their own mean.
     """
 
-    def __init__(self, columns: np.ndarray, blocks: np.ndarray | None = None) -> None:
-        self.columns = columns
-        self.blocks = np.zeros(len(columns), int) if blocks is None else renumbered(blocks)
+    def __init__(self, columns: np.ndarray, blocks: np.ndarray) -> None:
+        self.blocks = renumbered(blocks)
         self._means = averaging(self.blocks)
-        self._basis = basis(columns - (self._means @ columns)[self.blocks])
+        self._basis = basis(columns - set_means(self.blocks, columns))
         self._block_axes = self._means.sqrt()
         self.n_blocks = self._means.shape[0]
         self.freedom = len(columns) - self.n_blocks - self._basis.shape[1]
         self.is_active = self.freedom < len(columns) - 1
-
-    def take(self, rows: np.ndarray) -> Self:
-        """Return the projection for some of the rows."""
-        return type(self)(self.columns[rows], self.blocks[rows])
-
-    def including(self, *columns: np.ndarray) -> Self:
-        """Return a projection that removes further columns too."""
-        return type(self)(np.hstack([self.columns, *columns]), self.blocks)
 
     def remove(self, values: np.ndarray) -> np.ndarray:
         """Return R times values ``[n, k]``."""

@@ -12,14 +12,14 @@ import pandas as pd
 
 from ..labels.columns import Labels, join
 from ..manifolds.shapes import Circular, Cluster
-from .design import Sample
+from .design import Inputs, Sample
 from .gram import Gram, Ideal
 from .kernels import basis, unit_spread, wave
-from .nuisance import MOST_LEVELS, any_function_of, averaging, indicators, is_nested, renumbered
+from .nuisance import MOST_LEVELS, any_function_of, averaging, indicators, is_uniform, renumbered
 from .periods import FEWEST_SEARCHED, Period, Periodogram
 from .permutation import FEWEST_POINTS, LEVEL, Test
 from .reduce import rows_tested
-from .screening import distinct_rows, doubts, far_out
+from .screening import distinct_rows, doubts, screened
 from .shared_tokens import Grouping
 from .trends import CLOSE, trend_of
 
@@ -51,7 +51,7 @@ class Column:
     def fixes(self, other: "Column") -> bool:
         """Say whether a row's value here settles its value there, as a leaf does its branch."""
         is_few = self.is_discrete or self.labels.kind == "category" or self.count <= FEWEST_SEARCHED
-        return self is not other and is_few and is_nested(self.codes, other.codes)
+        return self is not other and is_few and bool(is_uniform(self.codes, other.codes).all())
 
     def crosses(self, other: "Column") -> bool:
         return self is not other and not self.fixes(other) and not other.fixes(self)
@@ -90,30 +90,17 @@ class Part:
 class PartSearch:
     """One run of `decompose`."""
 
-    def __init__(
-        self,
-        states: np.ndarray,
-        columns: list[Column],
-        design: pd.DataFrame | None,
-        covariates: Any,
-        blocks: Any,
-        seed: Any,
-    ) -> None:
-        self.states, self.columns, self._known = states, columns, (design, None, covariates, blocks)
-        self.rng, self._may_drift = np.random.default_rng(seed), design is None and blocks is None
+    def __init__(self, inputs: Inputs, columns: list[Column], rng: np.random.Generator) -> None:
+        self.inputs, self.columns, self.rng = inputs, columns, rng
         self.spectra: list[tuple[int, pd.DataFrame]] = []
-        are_far, sentences = zip(*(far_out(each.labels) for each in columns), strict=True)
-        self.warnings: list[str] = [sentence for each in sentences for sentence in each]
-        labels = join(tuple(each.labels for each in columns))
-        whole = Sample.of(states, labels).take(np.flatnonzero(~np.any(are_far, axis=0)))
-        whole = whole.in_canonical_order(None, self.rng)
-        self._rows = whole.rows[distinct_rows(whole)]
-        self.plain = self.sample(labels)
+        whole, self.warnings = screened(inputs, *(each.labels for each in columns))
+        whole = whole.in_canonical_order(None, rng)
+        self.plain = whole.take(distinct_rows(whole))
 
     def sample(self, labels: Labels, *removed: Column) -> Sample:
         """Return the distinct rows under some labels, less what some other labels explain."""
-        sample = Sample.of(self.states, labels, *self._known).take(self._rows)
-        return sample.without(*(column.effect(self._rows) for column in removed))
+        sample = self.inputs.sample(labels).take(self.plain.rows)
+        return sample.without(*(column.effect(sample.rows) for column in removed))
 
     def parts(self) -> Iterator[Part]:
         """Yield the significant parts."""
@@ -148,14 +135,14 @@ class PartSearch:
             name = f"{column.name} > {leaf.name}" if leaf else column.name
             least = LEAST_REMAINDER * sum(part.share for part in parts)
             parts += self._clusters(name, "hierarchy" if leaf else "cluster", rest, least)
-        may_drift = self._may_drift and bool(parts) and len(self.columns) == 1
+        may_drift = self.inputs.is_plain and bool(parts) and len(self.columns) == 1
         doubted = doubts(sample, parts[0].layer if parts else 0, may_drift)
         self.warnings += [f"for {column.name}, {words}" for words in doubted]
         return parts
 
     def _smooth(self, column: Column, sample: Sample) -> Iterator[Part]:
         values = sample.labels.values
-        spectrum = Periodogram(Gram.of(sample, Grouping(sample.ranks, "values")))
+        spectrum = Periodogram(Gram.of(sample, Grouping(sample.ranks)))
         periods = self._not_spelled(column, sample, spectrum.periods())
         rest = sample.without(*(wave(values, each.length) for each in periods))
         cycle = float(Circular().scaled(sample.labels).period or 0)
@@ -185,7 +172,7 @@ class PartSearch:
             spelled = [each for each in periods if means[each][codes].var(axis=0).sum() > CLOSE]
             if not spelled or codes.max() >= sample.ranks.max() / 2:
                 continue
-            tokens = Gram.of(sample, Grouping(codes, "tokens"))
+            tokens = Gram.of(sample, Grouping(codes))
             ideals: list[Ideal] = [means[each][codes[tokens.rows]] for each in spelled]
             p = tokens.test(ideals, N_PERMUTATIONS, self.rng).p.min(axis=0)
             if dropped := [each for each, own in zip(spelled, p, strict=True) if not own <= LEVEL]:

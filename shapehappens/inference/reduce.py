@@ -57,7 +57,7 @@ def reduce(
         noun=grouping.noun if n_sets == len(gram) else f"bundles of neighbouring {grouping.noun}",
         independent=f"{observations:,} {sample.noun}",
         n_rows=len(sample),
-        n_given=len(sample),
+        n_given=len(sample.states),
         n_independent=observations,
         structure=structure,
     )

@@ -10,25 +10,47 @@ from scipy.cluster.hierarchy import fclusterdata
 from scipy.spatial import KDTree
 from sklearn.utils import gen_batches
 
-from ..labels.columns import Labels
-from .design import ROUNDING, Sample, has_one_label
+from ..labels.columns import Labels, join
+from .design import ROUNDING, Inputs, Sample, in_items
 from .gram import MOST_POINTS
-from .nuisance import averaging, renumbered
+from .nuisance import renumbered, set_means
 from .permutation import LEVEL
 
 SAME = 1e-3  # of a row's distance from the mean
 STRAYS = 0.05  # the most rows, at either end, that can be far out
 
 
-def far_out(labels: Labels) -> tuple[np.ndarray, list[str]]:
-    """Mark the few labels that lie beyond a wide hole, and name them in a sentence.
+def screened(inputs: Inputs, *columns: Labels) -> tuple[Sample, list[str]]:
+    """Leave out far-out labels, and blocks that mix labels where most hold one. Say which."""
+    labels = join(columns)
+    _check_columns_differ(labels.parts)
+    is_far, is_mixed = np.zeros((2, len(labels)), bool)
+    said = []
+    for column in columns:
+        if (far := _far_out(column)).any():
+            names = list(dict.fromkeys(map(str, column.given[far])))
+            listed = ", ".join(names[:3]) + ", …" * (len(names) > 3)
+            said.append(f"{far.sum()} of {len(far)} rows had a far-out label ({listed})")
+            is_far |= far
+        if inputs.blocks is not None:
+            is_item = in_items(inputs.blocks, column.distinct()[1])
+            is_mixed |= ~is_item & is_item.any()
+    if is_mixed.any():
+        count = f"{is_mixed.sum()} of {len(labels)} rows"
+        said.append(f"{count} shared a block with another label, which most do not")
+    sample = inputs.sample(labels).take(np.flatnonzero(~is_far & ~is_mixed))
+    return sample, [f"{each}, and went untested." for each in said]
+
+
+def _far_out(labels: Labels) -> np.ndarray:
+    """Mark the few labels that lie beyond a wide hole.
 
     The hole is half as wide as all that lies before it, and three times any of the last three
     steps. Those are taken as ratios if they can be, so that a series which doubles has no hole.
     """
     is_far = np.zeros(len(labels), bool)
     if labels.kind not in ("number", "date"):
-        return is_far, []
+        return is_far
     spare, is_positive = max(1, int(STRAYS * len(labels))), labels.values.min() > 0
     for values in (labels.values, -labels.values):
         distinct, (low, high) = np.unique(values), np.sort(values)[[spare, -1 - spare]]
@@ -37,22 +59,10 @@ def far_out(labels: Labels) -> tuple[np.ndarray, list[str]]:
             is_wide = distinct[at + 1] - distinct[at] > (distinct[at] - low) / 2
             if is_wide and steps[at] > 3 * steps[at - 3 : at].max():
                 is_far |= values > distinct[at]
-    far = list(dict.fromkeys(map(str, labels.given[is_far])))
-    listed = ", ".join(far[:3]) + ", …" * (len(far) > 3)
-    count = f"{is_far.sum()} of {len(labels)} rows"
-    return is_far, [f"{count} had a far-out label ({listed}), and went untested."] * bool(far)
+    return is_far
 
 
-def in_mixed_blocks(blocks: np.ndarray | None, labels: Labels) -> tuple[np.ndarray, list[str]]:
-    """Where most blocks are one observation of one label, mark the rows of the others."""
-    is_mixed = np.zeros(len(labels), bool)
-    if blocks is not None and (is_pure := has_one_label(blocks, labels.distinct()[1])).mean() > 0.5:
-        is_mixed = ~is_pure
-    said = f"{is_mixed.sum()} of {len(labels)} rows shared a block with another label"
-    return is_mixed, [f"{said}, which most do not, and went untested."] * bool(is_mixed.any())
-
-
-def check_columns_differ(columns: Sequence[Labels]) -> None:
+def _check_columns_differ(columns: Sequence[Labels]) -> None:
     """Refuse two ordered labels that are one, since each would be removed with the other."""
     ordered = [each for each in columns if each.kind != "category" and np.ptp(each.values)]
     for first, second in combinations(ordered, 2):
@@ -100,7 +110,7 @@ def with_near_copies_joined(sample: Sample, layer: int) -> Sample:
     X, ranks, sizes = sample.layer(layer), sample.ranks, np.bincount(sample.ranks)
     if sample.noun != "rows" or sizes.max() < 3:
         return sample
-    left, strengths, _ = np.linalg.svd(X - (averaging(ranks) @ X)[ranks], full_matrices=False)
+    left, strengths, _ = np.linalg.svd(X - set_means(ranks, X), full_matrices=False)
     if len(used := strengths[strengths > ROUNDING * np.linalg.norm(X)]) < 2:
         return sample
     points = left[:, : len(used)] * np.minimum(used, np.quantile(used, 0.9))
@@ -144,10 +154,9 @@ def _drifts(sample: Sample, layer: int) -> bool:
     counts, steps = np.bincount(sets), np.sign(np.diff(sets))
     if counts.max() < 3 or np.ptp(steps) > 1:
         return False
-    X -= (averaging(sets) @ X)[sets]
+    X -= set_means(sets, X)
     if not np.ptp(counts):  # the same phrasings in the same order for every label are no drift
-        turns = np.arange(len(X)) % counts[0]
-        X -= (averaging(turns) @ X)[turns]
+        X -= set_means(np.arange(len(X)) % counts[0], X)
     keys = np.r_[0, np.cumsum(steps != 0)] + np.random.default_rng(0).random((499, len(X)))
     orders = np.vstack([np.arange(len(X)), np.argsort(keys, axis=1)])
     lagged = (X @ X.T)[orders[:, 1:], orders[:, :-1]].sum(axis=1)

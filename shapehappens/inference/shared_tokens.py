@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from ..labels.columns import Labels
-from .nuisance import renumbered
+from .nuisance import is_uniform, renumbered
 from .permutation import FEWEST_VALUES, LEVEL
 
 _NO_TOKEN = -1  # counts of tokens are written as numbers below it
@@ -25,7 +25,7 @@ class Grouping(NamedTuple):
     """
 
     codes: np.ndarray
-    noun: str
+    noun: str = "values"
     words: np.ndarray | None = None
     blocks: np.ndarray | None = None
 
@@ -61,7 +61,7 @@ def by_tokens(slots: np.ndarray, labels: Labels) -> Grouping:
     """
     first, ranks = labels.distinct()
     if labels.kind == "category" or not slots.size:
-        return Grouping(ranks, "values")
+        return Grouping(ranks)
     spellings = np.unique(np.column_stack([ranks, slots]), axis=0)
     slots = spellings[np.unique(spellings[:, 0], return_index=True)[1], 1:]
     n, own = len(first), np.arange(len(first))
@@ -81,17 +81,14 @@ def by_tokens(slots: np.ndarray, labels: Labels) -> Grouping:
     if not blocks.any():
         return Grouping(groups[ranks], noun)
     # A token must get the same new place in every block, as it has the same true one.
-    tells = _is_constant(slots, groups) & ~_is_constant(slots, blocks) & (slots >= 0)
-    words = renumbered(np.array([str(each[kept]) for each, kept in zip(slots, tells, strict=True)]))
+    tells = [is_uniform(groups, slot) & ~is_uniform(blocks, slot) & (slot >= 0) for slot in slots.T]
+    told = zip(slots, np.transpose(tells), strict=True)
+    words = renumbered(np.array([str(each[kept]) for each, kept in told]))
     return Grouping(groups[ranks], noun, words[ranks, None], blocks[ranks])
 
 
 def _combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.unique(np.column_stack([first, second]), axis=0, return_inverse=True)[1].ravel()
-
-
-def _is_constant(slots: np.ndarray, sets: np.ndarray) -> np.ndarray:
-    return np.asarray(pd.DataFrame(slots).groupby(sets).transform("nunique") == 1)
 
 
 def _spread(sets: np.ndarray) -> float:

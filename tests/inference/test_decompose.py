@@ -118,6 +118,26 @@ def test_covariates_and_blocks_are_removed_first(rng):
     assert decompose(X, items % 2, blocks=items).parts.empty
 
 
+@pytest.mark.parametrize("names", [["size"], ["size", "side"]])
+def test_a_few_blocks_with_several_labels_are_left_out(names, rng):
+    items = NUMBERS % 30
+    y = pd.DataFrame({"size": items % 10, "side": np.array(["left", "right"])[NUMBERS // 76]})
+    y.loc[0, "size"] = 7
+    X, kept = circle(items % 10, 10, rng, 0.1), items != items[0]
+    found = decompose(X, y[names], blocks=items)
+    assert (found.n_rows, found.n_given) == (145, 150) and len(found.warnings) == 1
+    assert "5 of 150 rows shared a block with another label" in found.verdict
+    without = decompose(X[kept], y[names][kept], blocks=items[kept])
+    assert found.titles == without.titles and found.titles[0] == "size: circular(10)"
+
+
+def test_a_label_that_varies_only_in_blocks_that_are_left_out_has_no_part(rng):
+    y = pd.DataFrame({"rare": (NUMBERS == 1) * 1, "size": NUMBERS % 10})
+    X = circle(y["size"], 10, rng, 0.1)
+    assert decompose(X, y["rare"], blocks=NUMBERS % 30).parts.empty
+    assert decompose(X, y, blocks=NUMBERS % 30).titles[0] == "size: circular(10)"
+
+
 @pytest.mark.parametrize("y", [NUMBERS, NUMBERS % 2, WEEK[:150]])
 def test_constant_activations_have_no_part(y):
     assert decompose(np.ones((150, 2, 3)), y).parts.empty
