@@ -11,14 +11,13 @@ from scipy.optimize import nnls
 
 from .._support.arrays import as_array
 from ..manifolds.checks import check_labels, check_same_rows
-from ..manifolds.ridge import centred
 from ..plots import Backend
 from .design import Inputs, Sample
 from .gram import Gram
 from .nuisance import averaging, read_sets
 from .orders import Candidate, search_orders, standardised
 from .permutation import FEWEST_VALUES, LEVEL, u_centred
-from .scores import principal_components
+from .scores import places_of
 from .screening import screened
 from .shared_tokens import Grouping
 
@@ -124,7 +123,7 @@ def arrange(
     ('ring', 'algorithm')
     """
     check_same_rows(X=X, items=items, blocks=blocks)
-    inputs = Inputs(X, blocks=blocks)
+    inputs = Inputs(X, None, None, blocks)
     names, codes = _read_items(items, len(inputs.states))
     sample, left_out = screened(inputs, check_labels(codes, len(codes)))
     if lost := sorted(set(codes) - set(codes[sample.rows])):
@@ -154,8 +153,7 @@ def arrange(
         p=[each.p for each in candidates],
         order=[[names[index] for index in each.order] for each in candidates],
     )
-    points = principal_components(centred(gram.points(at) / np.sqrt(gram.counts)[:, None]))
-    x, y = np.pad(points, [(0, 0), (0, 1)])[best.order, :2].T
+    x, y = np.pad(places_of(gram, at), [(0, 0), (0, 1)])[best.order, :2].T
     where = f" at layer {layers[at]}" * inputs.has_layers
     return Arrangement(
         best.kind if best.passes else None,

@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from ..manifolds.checks import check_labels, check_same_rows
-from ..manifolds.sweep import out_of_fold_points
 from ..plots import Backend, draw
 from .design import Inputs
 from .kernels import unit_spread
 from .parts import Column, Part, PartSearch
-from .scores import among_classes, group_folds, item_folds, picture, rows_view
+from .scores import fitted_view, rows_view
 
 MOST_VIEWS = 5
 COLUMNS = ["label", "shape", "period", "layer", "share", "p"]
@@ -203,18 +202,16 @@ def _columns(y: Any, n: int) -> list[Column]:
 
 def _view(part: Part, parts: list[Part]) -> pd.DataFrame:
     """Place rows by a fit to one part that saw neither them nor, if it is smooth, their value."""
-    sample, X = part.sample, part.sample.layer(part.layer)
+    sample, layer = part.sample, part.layer
     if part.columns is None:
-        return picture(among_classes(X, sample, "auto"), sample.labels, sample.rows)
+        return fitted_view(sample, layer, None, None, "auto")
     # Values are dealt at random, since dealing in turn could hide a whole phase of a period.
     dealt = np.random.default_rng(0).permutation(sample.ranks.max() + 1)[sample.ranks]
-    folds = group_folds(dealt) or item_folds(sample)
     axes = part.columns[:, part.columns.std(axis=0) > 1e-6][:, :3]  # period 2 has no sine
-    points = out_of_fold_points(X, unit_spread(axes), folds, "auto")
+    view = fitted_view(sample, layer, unit_spread(axes), dealt, "auto")
     for trend in parts:
         is_axis = trend.label == part.label and trend.shape in ("linear", "curve")
-        if part.shape == "circular" and points.shape[1] == 2 and is_axis:  # together, a helix
-            height = unit_spread(sample.labels.values[:, None])
-            rise = out_of_fold_points(trend.sample.layer(part.layer), height, folds, "auto")
-            points = np.hstack([points, rise])
-    return picture(points, sample.labels, sample.rows)
+        if part.shape == "circular" and axes.shape[1] == 2 and is_axis and "z" not in view:
+            height = unit_spread(sample.labels.values[:, None])  # together, a helix
+            view.insert(2, "z", fitted_view(trend.sample, layer, height, dealt, "auto")["x"])
+    return view

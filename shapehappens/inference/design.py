@@ -119,7 +119,7 @@ class Sample:
 
 
 class Inputs:
-    """Activations, with what their recording knows and a user passed. `blocks` override the former.
+    """Activations, with their recorded design and a user's. `blocks` override frames and words.
 
     Attributes
     ----------
@@ -130,7 +130,7 @@ class Inputs:
         Whether nothing says which rows belong together.
     """
 
-    def __init__(self, X: Any, groups: Any = None, covariates: Any = None, blocks: Any = None):
+    def __init__(self, X: Any, groups: Any, covariates: Any, blocks: Any) -> None:
         given, design = as_array(X), design_of(X)
         self.states, self.has_layers = check_activations(given), given.ndim == 3
         self.layers, n = layer_numbers(X, self.states.shape[1]), len(given)
@@ -148,8 +148,9 @@ class Inputs:
         if not self._has_blocks:
             sets += [("words", renumbered(each.to_numpy())) for _, each in self._words.items()]
         # A set that is no finer than the labels is what the tests compare.
-        sets = [each for each in sets if each[1].max() > ranks.max()]
-        sets, frames = [each for each in sets if in_items(each[1], ranks).any()], 0 * rows
+        finer = (each for each in sets if each[1].max() > ranks.max())
+        sets = [each for each in finer if in_items(each[1], ranks).any()]
+        frames = np.zeros_like(rows)
         if self.blocks is not None and in_items(self.blocks, ranks).any():
             sets = [*(each for each in sets if each[0] == "words"), ("blocks", self.blocks)]
         elif self.blocks is not None:

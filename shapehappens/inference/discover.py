@@ -1,7 +1,8 @@
 """`discover`: from what a user passes to a verdict, and the `Discovery` that holds it."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from html import escape
 from math import nan
@@ -16,24 +17,22 @@ from ..manifolds.checks import check_activations, check_labels, check_same_rows,
 from ..manifolds.layout import Layout, has_formula
 from ..manifolds.ridge import Alpha
 from ..manifolds.shapes import Circular, Product, Shape, ShapeLike, as_shapes, titles
-from ..manifolds.sweep import tabulate
 from ..plots import Backend, draw
 from .design import Inputs, Sample
-from .gap import Gap
 from .geometry import Geometry
 from .model_selection import UNORDERED, ShapeSearch, default_shapes, for_order
 from .nuisance import set_means
-from .permutation import FEWEST_VALUES, LEVEL, USUAL_LEVEL
+from .permutation import LEVEL, USUAL_LEVEL
 from .reduce import features_of, reduce
 from .scores import fitted_view, rows_view, scores, values_view
 from .screening import distinct_rows, doubts, screened
 from .sentences import verdict_of
+from .trends import Smooth
 
 MOST_ROWS = 2000  # for a shape with no formula, if there are more distinct labels than this too
 SMALL_LEAD = 0.1  # in alignment: a shape that is shown to lead by less does not exceed a baseline
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Discovery:
     """The outcome of a search for a shape.
 
@@ -104,28 +103,58 @@ class Discovery:
     ('circular', Circular(period=7.0), 7)
     """
 
-    best: str | None
-    nearest: str | None
-    gap: Gap
-    layer: int
-    p_order: float
-    p_structure: float
-    table: pd.DataFrame
-    components: pd.DataFrame
-    projected_shape: str
-    shapes: dict[str, Shape]
-    geometry: Geometry
-    _search: ShapeSearch = field(kw_only=True)
-    ties: tuple[str, ...] = ()
-    fit: float = nan
-    share: float = nan
-    too_few_values: bool = False
-    exceeds_baseline: bool | None = None
-    p_baseline: float = nan
-    beside_baseline: tuple[float, ...] = ()
-    reading: str | None = None
-    column_shapes: tuple[Shape | str | None, ...] = ()
-    projection: pd.DataFrame | None = None
+    def __init__(self, geometry: Geometry, shapes: dict[str, Shape], count: int, seed: Any) -> None:
+        self._search = search = ShapeSearch(geometry, shapes, count, np.random.default_rng(seed))
+        self.geometry, self.shapes, at = geometry, shapes, search.layer
+        self.layer = geometry.layers[at]
+        self.best, self.nearest, self.gap = search.at(at)
+        self.p_order = search.order.best_p
+        self.too_few_values = search.are_too_few(self.best)
+        # Two features have a name that no one shape has, and a verdict with no order has none.
+        leader = search.leader(at) if search.shapes else next(iter(shapes))
+        shown = self.nearest if self.nearest in shapes else leader
+        self.projected_shape = "curve" if self.best == "curve" else shown
+        self.components = values_view(geometry, at)
+        self.projection: pd.DataFrame | None = None
+        self._scores: Callable[[], pd.DataFrame] | None = None
+
+        is_ordered = self.best not in UNORDERED
+        self.fit = self.share = nan
+        if self.best is not None and not np.isnan(self.p_order):
+            fit = search.fit(at, shown if shown in search.shapes else leader)
+            self.fit, self.share = fit.fit if is_ordered else nan, fit.share
+        self.reading, self.column_shapes = search.reading(at)
+        ties = search.ties(at, shown) if is_ordered and not self.column_shapes else []
+        if self.best == self.nearest and not np.isnan(self.gap.estimate):
+            # The gap has decided, so a shape from its other side is no rival.
+            ties = [name for name in ties if shapes[name].closed == shapes[shown].closed]
+        self.ties = tuple(ties)
+
+        self._baseline: dict[str, np.ndarray] = {}
+        compared, n = geometry.baseline_rows if self.best else (), geometry.n_independent
+        if geometry.baseline is not None and is_ordered:
+            ordered, n = list(search.shapes.values()), len(search.gram)
+            theirs = for_order(geometry.baseline).align(ordered)
+            compared = search.gram.align(ordered).against(theirs, list(search.shapes).index(shown))
+            if len(theirs.observed) == len(geometry.layers):
+                self._baseline = {"baseline": theirs.observed}
+        self.beside_baseline = compared[:2]
+        self.exceeds_baseline, self.p_baseline = _lead(n, *compared) if compared else (None, nan)
+
+    @property
+    def p_structure(self) -> float:
+        """The p-value of the rows, whose shuffles are counted when first needed."""
+        return float(np.nan_to_num(self._search.structure.best_p, nan=1.0))
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Both tests, and the paper's scores, which are computed when first needed."""
+        table = self._search.table(list(self.shapes), **self._baseline)
+        if self._scores is None:
+            return table
+        scored = self._scores()
+        self._scores = scored.copy  # this lets go of the rows
+        return scored.merge(table)
 
     @property
     def n_values(self) -> int:
@@ -172,15 +201,13 @@ class Discovery:
 
         The p-values pay for the search over all layers, so the rows can be read together.
         """
-        verdicts = [self._search.at(at) for at in range(len(self.geometry.layers))]
-        p = self.table.groupby("layer", sort=False)[["p_order", "p_structure"]].min()
-        gaps = pd.DataFrame([each.gap for each in verdicts], columns=["gap", "gap_low", "gap_high"])
-        names = pd.DataFrame(
-            [each[:2] for each in verdicts], columns=["best", "nearest"], dtype=object
-        )
-        return pd.concat(
-            [pd.DataFrame({"layer": p.index}), names, p.reset_index(drop=True), gaps], axis=1
-        )
+        verdicts = map(self._search.at, range(len(self.geometry.layers)))
+        best, nearest, gaps = zip(*verdicts, strict=True)
+        tests = self._search.table(list(self.shapes)).groupby("layer", sort=False)
+        table = tests[["p_order", "p_structure"]].min().reset_index()
+        table.insert(1, "best", pd.Series(best, dtype=object))
+        table.insert(2, "nearest", pd.Series(nearest, dtype=object))
+        return table.join(pd.DataFrame(gaps, columns=["gap", "gap_low", "gap_high"]))
 
     def summary(self) -> pd.DataFrame:
         """Return the rows of `table` at `layer`, indexed by shape."""
@@ -200,9 +227,9 @@ class Discovery:
         """
         shown = self
         if layer is not None:
-            at = self.geometry.index_of(layer)
-            best, means = self._search.at(at).best, values_view(self.geometry, at)
-            shown = replace(self, best=best, layer=layer, components=means, projection=None)
+            at, shown = self.geometry.index_of(layer), copy(self)
+            shown.best, shown.layer, shown.table = self._search.at(at).best, layer, self.table
+            shown.components, shown.projection = values_view(self.geometry, at), None
         return draw("discovery", shown, backend)
 
     def __repr__(self) -> str:
@@ -296,7 +323,7 @@ def discover(
             raise ValueError(
                 "A Geometry has its labels and its design. Pass it alone, or with shapes."
             )
-        return _read(X, shapes, count, random_state)
+        return Discovery(X, _shapes_for_saved(X, shapes), count, random_state)
     if y is None:
         raise ValueError("discover needs y, the labels, unless X is a Geometry.")
     check_same_rows(
@@ -304,7 +331,12 @@ def discover(
     )
     inputs, rng = Inputs(X, groups, covariates, blocks), np.random.default_rng(random_state)
     labels = _with_period(check_labels(y, len(inputs.states)), period)
-    baseline = None if baseline is None else _check_baseline(baseline, len(labels))
+    baseline = None if baseline is None else check_activations(baseline, "baseline")
+    if baseline is not None and len(baseline) != len(labels):
+        raise ValueError(
+            f"X has {len(labels)} rows but the baseline has {len(baseline)}. "
+            "It must hold the same prompts, in the same order."
+        )
 
     sample, left_out = screened(inputs, labels)
     named = as_shapes(default_shapes(sample.labels) if shapes is None else shapes)
@@ -321,140 +353,50 @@ def discover(
     if shapes is None and any(isinstance(shape, Product) for shape in named.values()):
         geometry = replace(geometry, features=features_of(tested, count, rng))
 
-    found = _read(geometry, None, count, random_state)
+    found = Discovery(geometry, geometry.shapes, count, random_state)
     at = geometry.index_of(found.layer)
-    may_drift = inputs.is_plain and found.best is not None
-    return replace(
-        found,
-        geometry=replace(geometry, warnings=(*left_out, *doubts(tested, at, may_drift))),
-        table=scores(sample, geometry, alpha, rng).merge(found.table),
-        components=rows_view(sample, at),
-        projection=fitted_view(sample, at, _target(found, at), found.best in UNORDERED, alpha),
-    )
+    doubted = doubts(tested, at, inputs.is_plain and found.best is not None)
+    found.geometry = replace(geometry, warnings=(*left_out, *doubted))
+    found._scores = scores(sample, geometry, alpha, rng)
+    found.components = rows_view(sample, at)
+    groups = sample.grouping.codes if found.best in UNORDERED else None
+    found.projection = fitted_view(sample, at, _ideal(found, sample.labels), groups, alpha)
+    return found
 
 
-def _read(geometry: Geometry, shapes: Any, count: int, seed: Any) -> Discovery:
-    """Read the verdict, and all that stands beside it, from a geometry."""
-    named = geometry.shapes
+def _shapes_for_saved(geometry: Geometry, shapes: Any) -> dict[str, Shape]:
     if shapes is not None:
-        named = {
-            name: each.scaled(geometry.gram.labels) for name, each in as_shapes(shapes).items()
-        }
-    elif lost := [name for name, shape in named.items() if shape is None]:
+        return {name: each.scaled(geometry.gram.labels) for name, each in as_shapes(shapes).items()}
+    if lost := [name for name, shape in geometry.shapes.items() if shape is None]:
         raise ValueError(
             f"The shape {lost[0]!r} is your own, and was not saved. Pass shapes= again."
         )
-    search = ShapeSearch(geometry, named, count, np.random.default_rng(seed))
-    at = search.layer
-    best, nearest, gap = search.at(at)
-    # Two features have a name that no one shape has, and a verdict with no order has none.
-    shown = (
-        nearest if nearest in named else search.leader(at) if search.shapes else next(iter(named))
-    )
-    found = Discovery(
-        best,
-        nearest,
-        gap,
-        geometry.layers[at],
-        search.order.best_p,
-        float(np.nan_to_num(search.structure.best_p, nan=1.0)),
-        _table(search, named),
-        values_view(geometry, at),
-        "curve" if best == "curve" else str(shown),
-        named,
-        geometry,
-        _search=search,
-    )
-    more: dict[str, Any] = {}
-    if best is not None and not np.isnan(found.p_order):
-        fit = search.fit(at, shown if shown in search.shapes else search.leader(at))
-        more |= {"share": fit.share, "fit": nan if best in UNORDERED else fit.fit}
-    if best in UNORDERED:
-        has_few = bool(search.shapes) and geometry.gram.words.max() + 1 < FEWEST_VALUES
-        has_few |= bool(search.shapes and geometry.gram.blocks.any())  # too few blocks to shuffle
-        more["too_few_values"] = has_few or (
-            best is None and geometry.n_independent < FEWEST_VALUES
-        )
-    if search.order.passes and geometry.features:
-        is_parted = search.are_features(at)
-        more["reading"] = "features" if is_parted or "*" in str(best) else "place"
-        more["column_shapes"] = tuple(
-            _column_shape(each, at) for each in search.features if is_parted
-        )
-    if best not in UNORDERED and not more.get("column_shapes"):
-        ties = search.ties(at, str(shown))
-        # Once the gap has decided, a shape from its other side is no rival.
-        is_decided = best == nearest and not np.isnan(gap.estimate)
-        rivals = [name for name in ties if named[name].closed == named[str(shown)].closed]
-        more["ties"] = tuple(rivals if is_decided else ties)
-    return _beside_baseline(replace(found, **more), str(shown))
+    return geometry.shapes
 
 
-def _column_shape(search: ShapeSearch, layer: int) -> Shape | str | None:
-    best = search.at(layer).best
-    return search.shapes.get(str(best), best)
-
-
-def _table(search: ShapeSearch, shapes: Mapping[str, Shape]) -> pd.DataFrame:
-    geometry, order, rows = search.geometry, search.order, search.structure
-    tested = search.shapes if geometry.structure is None else geometry.shapes
-    parts = [
-        tabulate(list(tested), geometry.layers, alignment=rows.alignment, p_structure=rows.p),
-        tabulate(
-            list(search.shapes), geometry.layers, order_alignment=order.alignment, p_order=order.p
-        ),
-    ]
-    index = pd.MultiIndex.from_product([geometry.layers, shapes], names=["layer", "shape"])
-    return pd.concat(
-        [part.set_index(index.names).reindex(index) for part in parts], axis=1
-    ).reset_index()
-
-
-def _beside_baseline(found: Discovery, shown: str) -> Discovery:
-    """Compare the shape's alignment with the baseline's, each at its own best layer."""
-    geometry, search, table = found.geometry, found._search, found.table
-    compared, n = geometry.baseline_rows, geometry.n_independent
-    if geometry.baseline is not None and found.best not in UNORDERED:
-        shapes, n = list(search.shapes.values()), len(search.gram)
-        ours, theirs = (
-            for_order(each).align(shapes) for each in (geometry.gram, geometry.baseline)
-        )
-        compared = ours.against(theirs, list(search.shapes).index(shown))
-        if len(theirs.observed) == len(geometry.layers):
-            own = tabulate(list(search.shapes), geometry.layers, baseline=theirs.observed)
-            table = table.merge(own, how="left")
-    if found.best is None or not compared:
-        return found
-    lead, error = compared[0] - compared[1], compared[2]
+def _lead(n: int, ours: float, theirs: float, error: float) -> tuple[bool | None, float]:
+    """Say whether an alignment over `n` points exceeds the baseline's, and give the p-value."""
+    lead = ours - theirs
     p = float(stats.t.sf(lead / error, n - 1))
     is_level = lead <= 0 or lead + stats.t.isf(USUAL_LEVEL, n - 1) * error < SMALL_LEAD
-    exceeds = True if p <= USUAL_LEVEL else False if is_level else None
-    return replace(
-        found, table=table, exceeds_baseline=exceeds, p_baseline=p, beside_baseline=compared[:2]
-    )
+    return True if p <= USUAL_LEVEL else False if is_level else None, p
 
 
-def _target(found: Discovery, at: int) -> Shape | tuple[np.ndarray, np.ndarray]:
-    """Return what the rows are fitted to for their picture: a shape, or a curve through values."""
-    if found.best != "curve":
-        return found.shapes[found.projected_shape]
-    return found.geometry.gram.labels.values, found._search.fit(at, str(found.nearest)).traced
+def _ideal(found: Discovery, labels: Labels) -> np.ndarray | None:
+    """Return the points that the rows are fitted to for their picture. Classes have none."""
+    if found.best == "curve":
+        traced = found._search.fit(found._search.layer, str(found.nearest)).traced
+        return Smooth("curve", nan, found.geometry.gram.labels.values, traced).columns(
+            labels.values
+        )
+    shape = found.shapes[found.projected_shape]
+    return Layout(shape, labels).points() if shape.ordered else None
 
 
 def _scaled(shape: Shape, labels: Labels) -> Shape:
     """Fix what a shape takes from the labels, but for a period that the activations will give."""
     scaled = shape.scaled(labels)
     return shape if shape == Circular() and labels.period is None else scaled
-
-
-def _check_baseline(baseline: Any, n: int) -> np.ndarray:
-    states = check_activations(baseline, "baseline")
-    if len(states) != n:
-        raise ValueError(
-            f"X has {n} rows but the baseline has {len(states)}. "
-            "It must hold the same prompts, in the same order."
-        )
-    return states
 
 
 def _with_period(labels: Labels, period: float | None) -> Labels:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +65,7 @@ class Geometry:
     structure: Test | None = None  # None if each value is one observation
     baseline: Gram | None = None
     baseline_rows: tuple[float, ...] = ()  # `Alignment.against` for the rows
-    features: tuple["Geometry", ...] = field(default=())
+    features: tuple["Geometry", ...] = ()
 
     @property
     def inner_products(self) -> np.ndarray:
@@ -123,6 +123,8 @@ def _packed(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     if is_dataclass(value) and type(value) in _RECORDS.values():
         own = {each.name: _packed(getattr(value, each.name), arrays) for each in fields(value)}
         return {type(value).__name__: own}
+    if isinstance(value, Test):
+        return {"Test": [_packed(each, arrays) for each in (value.alignment, value.p)]}
     if isinstance(value, dict):
         return {"dict": [[name, _packed(each, arrays)] for name, each in value.items()]}
     if isinstance(value, list | tuple | np.ndarray):

@@ -5,6 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..labels.columns import Labels
 from ..manifolds.layout import Layout
@@ -18,6 +19,7 @@ from ..manifolds.shapes import (
     Shape,
     shapes_for,
 )
+from ..manifolds.sweep import tabulate
 from .curves import Prediction, Predictor, best_of
 from .gap import CLOSED, Gap, estimate_gap, extent, places_along
 from .geometry import Geometry
@@ -148,7 +150,39 @@ class ShapeSearch:
         tied = (names[at] for at in rivals if not engine.leads(layer, names.index(name), at))
         return [rival for rival in tied if rival != name]
 
-    def are_features(self, layer: int) -> bool:
+    def table(self, names: list[str], **of_order: np.ndarray) -> pd.DataFrame:
+        """Return both tests by layer and shape, and any other columns for the ordered shapes."""
+
+        def widened(values: np.ndarray, tested: Mapping[str, Shape]) -> np.ndarray:
+            return np.asarray(pd.DataFrame(values, columns=list(tested)).reindex(columns=names))
+
+        tested = self.shapes if self.geometry.structure is None else self.geometry.shapes
+        of_order = {"order_alignment": self.order.alignment, "p_order": self.order.p, **of_order}
+        return tabulate(
+            names,
+            self.geometry.layers,
+            alignment=widened(self.structure.alignment, tested),
+            p_structure=widened(self.structure.p, tested),
+            **{name: widened(values, self.shapes) for name, values in of_order.items()},
+        )
+
+    def are_too_few(self, best: str | None) -> bool:
+        """Say whether no order was found for lack of values, blocks to shuffle, or observations."""
+        gram = self.geometry.gram
+        has_few = bool(self.shapes and (gram.words.max() + 1 < FEWEST_VALUES or gram.blocks.any()))
+        has_few |= best is None and self.geometry.n_independent < FEWEST_VALUES
+        return has_few and best in UNORDERED
+
+    def reading(self, layer: int) -> tuple[str | None, tuple[Shape | str | None, ...]]:
+        """Say how two labels are taken, and each one's shape if they are tested apart."""
+        if not (self.order.passes and self.features):
+            return None, ()
+        if not self._are_features(layer):
+            return "features" if "*" in str(self.at(layer).best) else "place", ()
+        named = ((each.shapes, each.at(layer).best) for each in self.features)
+        return "features", tuple(shapes.get(str(best), best) for shapes, best in named)
+
+    def _are_features(self, layer: int) -> bool:
         """Say whether two labels are better read as features, of which one can be tested alone."""
         if not any(len(each.gram) >= FEWEST_VALUES for each in self.features):
             return False
@@ -161,7 +195,7 @@ class ShapeSearch:
         return all(tied) or (any(tied) and bool(is_grid))
 
     def _of_two_labels(self, layer: int, leader: str) -> str:
-        if self.are_features(layer):
+        if self._are_features(layer):
             names = [each.at(layer).best for each in self.features]
             is_ordered = not set(names) <= set(UNORDERED)
             return "*".join(name or "none" for name in names) if is_ordered else "cluster"

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..labels.columns import Labels, join
-from ..manifolds.shapes import Circular, Cluster
+from ..manifolds.shapes import Cluster
 from .design import Inputs, Sample
 from .gram import Gram, Ideal
 from .kernels import basis, unit_spread, wave
@@ -21,7 +21,7 @@ from .permutation import FEWEST_POINTS, LEVEL, Test
 from .reduce import rows_tested
 from .screening import distinct_rows, doubts, screened
 from .shared_tokens import Grouping
-from .trends import CLOSE, trend_of
+from .trends import CLOSE, Smooth, cycle_of, trend_of
 
 N_PERMUTATIONS = 999
 LEAST_REMAINDER = 0.02  # of a label's smooth parts: less is what their fit leaves behind
@@ -68,8 +68,8 @@ class Column:
         if labels.kind == "category":
             axes = 1.0 * (codes[:, None] == np.argsort(-np.bincount(codes))[:12])
         else:
-            period = float(Circular().scaled(self.labels).period or 0)
-            axes = np.hstack([unit_spread(labels.values[:, None]), wave(labels.values, period)])
+            loop = wave(labels.values, cycle_of(self.labels))
+            axes = np.hstack([unit_spread(labels.values[:, None]), loop])
         return basis(axes - axes.mean(axis=0))
 
 
@@ -145,23 +145,18 @@ class PartSearch:
         spectrum = Periodogram(Gram.of(sample, Grouping(sample.ranks)))
         periods = self._not_spelled(column, sample, spectrum.periods())
         rest = sample.without(*(wave(values, each.length) for each in periods))
-        cycle = float(Circular().scaled(sample.labels).period or 0)
-        trend, test = trend_of(Gram.of(rest, sample.grouping), cycle, N_PERMUTATIONS, self.rng)
+        gram = Gram.of(rest, sample.grouping)
+        trend, test = trend_of(gram, cycle_of(sample.labels), N_PERMUTATIONS, self.rng)
         if spectrum.is_searchable:
             layer = min(periods, key=lambda each: each.p).layer if periods else test.peak[0]
             turns, ratios = spectrum.contrast
             table = {"label": column.name, "period": spectrum.span / turns, "ratio": ratios[layer]}
             self.spectra.append((layer, pd.DataFrame(table)))
-        found = [
-            (each.shape, each.period, _passing(test), test.best_p, each.columns(values))
-            for each in trend
-        ]
-        found += [
-            ("circular", length, [layer], p, wave(values, length)) for length, layer, p in periods
-        ]
-        for shape, period, layers, p, columns in found:
-            layer, share = self._clearest(sample, layers, columns)
-            yield Part(column.name, shape, period, layer, p, share, sample, columns)
+        found = [(each, _passing(test), test.best_p) for each in trend]
+        found += [(Smooth("circular", length), [layer], p) for length, layer, p in periods]
+        for each, layers, p in found:
+            layer, share = self._clearest(sample, layers, columns := each.columns(values))
+            yield Part(column.name, each.shape, each.period, layer, p, share, sample, columns)
             sample = sample.without(columns)
 
     def _not_spelled(self, column: Column, sample: Sample, periods: list[Period]) -> list[Period]:

@@ -76,7 +76,7 @@ class Periodogram:
         amplitudes = self._amplitudes(waves, layer).reshape(len(waves), -1)
         return np.asarray(np.vecdot(amplitudes, amplitudes) / np.sum(waves**2, (1, 2)).clip(1))
 
-    def strongest(self, layer: int, low: float, high: float, known: np.ndarray) -> float:
+    def _strongest(self, layer: int, low: float, high: float, known: np.ndarray) -> float:
         """Return the number of turns with the most power, between two limits."""
         grid = np.linspace(low, high, 2 + int(2 * OVERSAMPLING * (high - low)))
         start, step = grid[self._power(self._waves(grid, known), layer).argmax()], grid[1] - low
@@ -87,10 +87,10 @@ class Periodogram:
         )
         return float(found.x)
 
-    def slow(self, layer: int, degree: int) -> float:
-        """Return the best period among those too long for `periods`, beside a trend of a degree."""
+    def slow(self, degree: int) -> float:
+        """Return the first layer's best period of those too long for `periods`, beside a trend."""
         most = min(FEWEST_TURNS + 0.5, self.fastest)
-        return self.span / self.strongest(layer, 0.5, most, self._known([], degree))
+        return self.span / self._strongest(0, 0.5, most, self._known([], degree))
 
     @cached_property
     def contrast(self) -> tuple[np.ndarray, dict[int, np.ndarray]]:
@@ -136,7 +136,7 @@ class Periodogram:
     def _refined(self, turns: float, layer: int, known: np.ndarray) -> float:
         if self._is_even and turns > self.fastest - 0.5:
             return float(self.fastest)  # values that alternate
-        return self.strongest(layer, turns - 0.3, turns + 0.3, known)
+        return self._strongest(layer, turns - 0.3, turns + 0.3, known)
 
     def _p_value(self, turns: float, layer: int, known: np.ndarray) -> float:
         """Return the chance that one frequency stands this far above its neighbours."""

@@ -4,11 +4,11 @@ Nothing is fitted here. Alignment asks whether the distances that the activation
 follow the shape's, and so it cannot bend twelve arbitrary vectors into a circle as SMDS can.
 """
 
-from collections.abc import Collection, Iterable
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache, partial
 from itertools import permutations, product
 from math import factorial, prod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -16,6 +16,7 @@ from scipy.linalg.blas import strmm
 from sklearn.utils import gen_batches
 
 from .kernels import factor
+from .nuisance import renumbered
 
 # Well under the usual 5%: a verdict rests on two tests, and one study draws many verdicts.
 LEVEL = 0.01
@@ -41,11 +42,14 @@ def shuffles(
         alphabets = list(product(*(permutations(range(size)) for size in sizes)))[1:]
     else:
         alphabets = [tuple(rng.permutation(size) for size in sizes) for _ in range(count)]
+    # There are few enough points for 16 bits, which sort fastest.
+    keys = [
+        np.array([alphabet[at] for alphabet in alphabets], np.int16).reshape(-1, size)[:, column]
+        for at, (size, column) in enumerate(zip(sizes, words.T, strict=True))
+    ]
+    keys.insert(0, np.broadcast_to(renumbered(blocks).astype(np.int16), keys[0].shape))
     orders = np.tile(np.arange(len(words)), (1 + len(alphabets), 1))
-    places = np.argsort(blocks, stable=True)
-    for order, alphabet in zip(orders[1:], alphabets, strict=True):
-        keys = [np.take(letters, column) for letters, column in zip(alphabet, words.T, strict=True)]
-        order[np.lexsort((*keys[::-1], blocks))] = places
+    np.put_along_axis(orders[1:], np.lexsort(keys[::-1]), np.argsort(blocks, stable=True), axis=1)
     return orders
 
 
@@ -57,16 +61,26 @@ def _to_offsets(weights: tuple[float, ...]) -> np.ndarray:
 
 def u_centred(matrices: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return what the best fit of the form a_i + a_j leaves off the diagonal. Weights sum to 1."""
-    off_diagonal = ~np.eye(len(weights), dtype=bool)
-    offsets = (matrices := matrices * off_diagonal) @ weights @ _to_offsets(tuple(weights))
-    return np.asarray((matrices - offsets[..., None] - offsets[..., None, :]) * off_diagonal)
+    left, each = matrices.astype(float), np.arange(len(weights))
+    left[..., each, each] = 0
+    offsets = left @ weights @ _to_offsets(tuple(weights))
+    left -= offsets[..., None]
+    left -= offsets[..., None, :]
+    left[..., each, each] = 0
+    return left
 
 
-class Test(NamedTuple):
+class Test:
     """Arrays ``[layers, shapes]``, which are NaN if there were too few points to test."""
 
-    alignment: np.ndarray
-    p: np.ndarray
+    def __init__(self, alignment: np.ndarray, p: np.ndarray | Callable[[], np.ndarray]) -> None:
+        self.alignment, self._p = alignment, p
+
+    @property
+    def p(self) -> np.ndarray:
+        """Counted when first read: a verdict on an order does not wait for the rows' shuffles."""
+        self._p = p = self._p() if callable(self._p) else self._p
+        return p
 
     @property
     def best_p(self) -> float:
@@ -130,7 +144,6 @@ class Alignment:
 
     def _standardise(self, matrix: np.ndarray) -> tuple[np.ndarray, float]:
         """U-centre a matrix and scale it to unit length, or to zero if nothing is left of it."""
-        matrix = matrix.astype(np.float64)
         size = self._length(matrix) * np.sqrt(2)
         matrix = u_centred(matrix, self._weights)
         length = self._length(matrix)
@@ -139,7 +152,7 @@ class Alignment:
         return matrix, scale
 
     def _length(self, matrix: np.ndarray) -> float:
-        return float(np.sqrt(np.vdot(matrix, matrix * self._pair_weights) / 2))
+        return float(np.sqrt(self._weights @ np.square(matrix, dtype=float) @ self._weights / 2))
 
     def _aligned(self, orders: np.ndarray) -> np.ndarray:
         """Return ``[orders, layers, shapes]``, with point i given the label of ``order[i]``."""
@@ -198,10 +211,13 @@ class Alignment:
         Comparing with the best pays for the search (Westfall and Young, 1993). `widen` is how
         many times wider chance really is than the shuffles make it.
         """
+        return Test(self.observed, partial(self._p_values, orders, widen))
+
+    def _p_values(self, orders: np.ndarray, widen: float) -> np.ndarray:
         best = self._aligned(orders).max(axis=(1, 2))
         best = np.maximum(best, widen * best)
         # Mirror images tie with the true order, and must not lose to it by rounding.
-        return Test(self.observed, (best >= self.observed[..., None] - 1e-5).mean(axis=-1))
+        return np.asarray((best >= self.observed[..., None] - 1e-5).mean(axis=-1))
 
     def leads(self, layer: int, shape: int, rival: int) -> bool:
         """Say whether a shape at a layer beats a rival at its best layer, in a one-sided test."""

@@ -14,7 +14,7 @@ from .model_selection import suitable_shapes
 from .nuisance import read_covariates
 from .permutation import Test
 from .screening import with_near_copies_joined
-from .trends import period_of
+from .trends import cycle_of, period_of
 
 
 def rows_tested(
@@ -39,10 +39,8 @@ def reduce(
     gram, scaled = Gram.of(sample, grouping), dict(shapes)
     for name, shape in shapes.items():
         if shape == Circular():  # with one label left, any period will do
-            cycle = Circular().scaled(labels).period if sample.ranks.any() else 1.0
-            scaled[name] = Circular(
-                period_of(gram, float(cycle or 1), count, np.random.default_rng(0))
-            )
+            cycle = cycle_of(labels) if sample.ranks.any() else 1.0
+            scaled[name] = Circular(period_of(gram, cycle, count, np.random.default_rng(0)))
     structure, ideals = None, list(scaled.values())
     n_sets = grouping.codes.max() + 1
     if n_sets < len(sample) or labels.parts or not all(shape.ordered for shape in ideals):

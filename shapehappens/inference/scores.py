@@ -1,17 +1,22 @@
 """What `discover` shows beside its verdict: the paper's scores, and pictures of the rows."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from sklearn.utils.extmath import randomized_svd
 
 from .._support.threads import over_layers
 from ..labels.columns import Labels
-from ..manifolds.layout import Layout
+from ..manifolds.layout import Layout, has_formula
 from ..manifolds.ridge import Alpha, Fold, centred, to_score
-from ..manifolds.shapes import Shape
 from ..manifolds.sweep import FoldTargets, out_of_fold_points, run_trials, shuffled_folds, tabulate
 from .design import Sample
 from .geometry import Geometry
+from .gram import Gram
 from .kernels import unit_spread, wave
 from .nuisance import indicators
 
@@ -19,6 +24,7 @@ N_FOLDS = 5
 N_SHUFFLES = 3
 MOST_CLASSES = 100
 MOST_PAIRED = 512  # test rows in a fold, above which stress is taken on a sample of the pairs
+MOST_COPIED = 64e6  # bytes of activations that a result may keep, to put off its scores
 
 
 def group_folds(codes: np.ndarray) -> list[Fold]:
@@ -30,7 +36,7 @@ def group_folds(codes: np.ndarray) -> list[Fold]:
     return [(np.flatnonzero(dealt != fold), np.flatnonzero(dealt == fold)) for fold in range(count)]
 
 
-def item_folds(sample: Sample) -> list[Fold]:
+def _item_folds(sample: Sample) -> list[Fold]:
     """Return the folds of `sweep`, or folds that keep each item whole."""
     sets = sample.items if sample.items.max() >= 3 else np.arange(len(sample))
     count = int(sets.max()) + 1
@@ -41,13 +47,27 @@ def item_folds(sample: Sample) -> list[Fold]:
 
 def scores(
     sample: Sample, geometry: Geometry, alpha: Alpha, rng: np.random.Generator
-) -> pd.DataFrame:
-    """Return the paper's score on the true labels, on shuffled ones, and on unseen groups."""
+) -> Callable[[], pd.DataFrame]:
+    """Return what gives the paper's score on the true labels, shuffled ones and unseen groups.
+
+    It works on a copy, since the user may change X first. Where that copy or a shape's table of
+    distances could be large, the work is done now.
+    """
     layouts = [Layout(shape, sample.labels) for shape in geometry.shapes.values()]
     shuffles = [rng.permutation(len(sample)) for _ in range(N_SHUFFLES)]
+    work = partial(_scores, geometry, layouts, shuffles, alpha)
+    has_formulas = all(has_formula(shape, sample.labels) for shape in geometry.shapes.values())
+    if has_formulas and sample.states.nbytes <= MOST_COPIED:
+        return partial(work, replace(sample, states=sample.states.copy()))
+    return partial(pd.DataFrame.copy, work(sample))
+
+
+def _scores(
+    geometry: Geometry, layouts: list[Layout], shuffles: list[Any], alpha: Alpha, sample: Sample
+) -> pd.DataFrame:
     shuffled = [layout.take(rows) for layout in layouts for rows in shuffles]
     seen = [
-        FoldTargets(fold, [*layouts, *shuffled], None, MOST_PAIRED) for fold in item_folds(sample)
+        FoldTargets(fold, [*layouts, *shuffled], None, MOST_PAIRED) for fold in _item_folds(sample)
     ]
     unseen = [
         FoldTargets(fold, layouts, None, MOST_PAIRED) for fold in group_folds(sample.grouping.codes)
@@ -72,48 +92,39 @@ def _mean(stresses: np.ndarray) -> np.ndarray:
 
 def rows_view(sample: Sample, layer: int) -> pd.DataFrame:
     """Place the rows along their principal components, which use no label."""
-    return picture(principal_components(sample.layer(layer)), sample.labels, sample.rows)
+    return _picture(_principal_components(sample.layer(layer)), sample.labels, sample.rows)
 
 
 def values_view(geometry: Geometry, layer: int) -> pd.DataFrame:
     """Place the values' means along their principal components, which do not use their order."""
     gram = geometry.gram
-    points = principal_components(centred(gram.points(layer) / np.sqrt(gram.counts)[:, None]))
-    view = picture(points, gram.labels, np.arange(len(gram)))
+    view = _picture(places_of(gram, layer), gram.labels, np.arange(len(gram)))
     return view.assign(label=geometry.values) if geometry.noun == "groups" else view
 
 
+def places_of(gram: Gram, layer: int) -> np.ndarray:
+    """Return the points of one layer along their principal components."""
+    return _principal_components(centred(gram.points(layer) / np.sqrt(gram.counts)[:, None]))
+
+
 def fitted_view(
-    sample: Sample,
-    layer: int,
-    target: Shape | tuple[np.ndarray, np.ndarray],
-    unseen: bool,
-    alpha: Alpha,
+    sample: Sample, layer: int, ideal: np.ndarray | None, groups: np.ndarray | None, alpha: Alpha
 ) -> pd.DataFrame:
-    """Place each row by a map that did not see it, nor its value if `unseen`.
-
-    The `target` is a shape, or some labels and the points of a curve at each.
-    """
+    """Place each row among `ideal` points, or classes, by a map that did not see its group."""
     X = sample.layer(layer)
-    if isinstance(target, Shape) and not target.ordered:
-        return picture(among_classes(X, sample, alpha), sample.labels, sample.rows)
-    if isinstance(target, Shape):
-        ideal = Layout(target, sample.labels).points()
-    else:
-        ideal = np.column_stack(
-            [np.interp(sample.labels.values, target[0], axis) for axis in target[1].T]
-        )
-    folds = (group_folds(sample.grouping.codes) if unseen else []) or item_folds(sample)
-    return picture(out_of_fold_points(X, ideal, folds, alpha), sample.labels, sample.rows)
+    if ideal is None:
+        return _picture(_among_classes(X, sample, alpha), sample.labels, sample.rows)
+    folds = ([] if groups is None else group_folds(groups)) or _item_folds(sample)
+    return _picture(out_of_fold_points(X, ideal, folds, alpha), sample.labels, sample.rows)
 
 
-def among_classes(X: np.ndarray, sample: Sample, alpha: Alpha) -> np.ndarray:
+def _among_classes(X: np.ndarray, sample: Sample, alpha: Alpha) -> np.ndarray:
     """Give each class a place in the plane, and put each unseen row near the class it resembles.
 
     No linear map keeps many equally distant classes apart in two dimensions. The places follow a
     sunflower's seeds, which lie evenly and in no ring.
     """
-    codes, folds = sample.ranks, item_folds(sample)
+    codes, folds = sample.ranks, _item_folds(sample)
     if codes.max() < 2:
         return out_of_fold_points(X, unit_spread(codes[:, None]), folds, alpha)
     seeds = np.arange(codes.max() + 1)
@@ -125,13 +136,13 @@ def among_classes(X: np.ndarray, sample: Sample, alpha: Alpha) -> np.ndarray:
     return np.asarray((0.7 * pull / pull.sum(axis=1, keepdims=True) + 0.3 * likeness) @ places)
 
 
-def principal_components(X: np.ndarray) -> np.ndarray:
+def _principal_components(X: np.ndarray) -> np.ndarray:
     """Return centred rows along their three main axes, scaled to a total variance of 1."""
     axes, sizes, _ = randomized_svd(X, min(3, *X.shape), n_iter=4, random_state=0)
     return unit_spread(axes * sizes)
 
 
-def picture(points: np.ndarray, labels: Labels, rows: np.ndarray) -> pd.DataFrame:
+def _picture(points: np.ndarray, labels: Labels, rows: np.ndarray) -> pd.DataFrame:
     """Return points ``x``, ``y`` and perhaps ``z`` with their labels, in the order given."""
     table = pd.DataFrame({"x": 0.0, "y": np.nan} | dict(zip("xyz", points.T, strict=False)))
     table["label"] = (

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..labels.columns import Labels
 from ..manifolds.shapes import Circular, Linear, Shape
 from .curves import CLEARLY, Predictor, best_of
 from .gap import CLOSED, estimate_gap
@@ -35,6 +36,11 @@ class Smooth(NamedTuple):
         )
 
 
+def cycle_of(labels: Labels) -> float:
+    """Return the labels' own period, or else that of one turn over their range."""
+    return float(Circular().scaled(labels).period or 0)
+
+
 def trend_of(
     gram: Gram, cycle: float, count: int, rng: np.random.Generator
 ) -> tuple[list[Smooth], Test]:
@@ -59,7 +65,7 @@ def _simplest(gram: Gram, cycle: float, leader: Shape) -> list[Smooth]:
     values, spectrum, predictor = gram.labels.values, Periodogram(gram), Predictor(gram, 0)
     is_closed = estimate_gap(gram, 0, leader).high <= CLOSED
     shorter = _plainest(
-        gram, spectrum, min(spectrum.slow(0, degree=0), cycle), cycle, cycle - spectrum.step
+        gram, spectrum, min(spectrum.slow(degree=0), cycle), cycle, cycle - spectrum.step
     )
     line, loop = Smooth("linear"), Smooth("circular", cycle)
     accounts = [[line]]
@@ -69,9 +75,7 @@ def _simplest(gram: Gram, cycle: float, leader: Shape) -> list[Smooth]:
     ):
         accounts.append([Smooth("circular", shorter)])
     accounts += [[loop]] * is_closed
-    helices = (
-        each for each in (cycle, spectrum.slow(0, degree=1)) if spectrum.span >= CLOSE * each
-    )
+    helices = (each for each in (cycle, spectrum.slow(degree=1)) if spectrum.span >= CLOSE * each)
     accounts += [[line, Smooth("circular", period)] for period in helices]
     fits = [predictor.by(np.hstack([part.columns(values) for part in each])) for each in accounts]
     curve = predictor.open_curve()

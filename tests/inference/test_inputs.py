@@ -1,9 +1,13 @@
+import pickle
+
 import numpy as np
 import pytest
 import torch
 
 from shapehappens import SMDS, discover, shapes, sweep
 from shapehappens._support.arrays import Activations
+from shapehappens.inference import scores
+from shapehappens.inference.permutation import Alignment
 from shapehappens.manifolds.planted import plant
 
 DAYS = np.arange(70) % 7
@@ -24,6 +28,38 @@ def test_tensors_and_hidden_states_give_what_their_float32_copy_gives(states):
         assert discover(X, DAYS).table.equals(discover(copy, DAYS).table)
     ours, plain = (SMDS("circular").fit_transform(X[:, 1], DAYS) for X in (tensor, copy))
     assert (ours == plain).all()
+
+
+@pytest.mark.parametrize("most_copied", [0, np.inf])
+def test_a_table_that_is_read_late_ignores_what_changed_since(states, most_copied, monkeypatch):
+    expected = discover(states, DAYS, random_state=np.random.default_rng(1)).table
+    monkeypatch.setattr(scores, "MOST_COPIED", most_copied)
+    days, rng = DAYS.astype(float), np.random.default_rng(1)
+    found = discover(states, days, random_state=rng)
+    states[:], days[:] = rng.normal(size=states.shape), 0
+    assert pickle.loads(pickle.dumps(found)).table.equals(expected)
+    assert found.table.equals(expected)
+
+
+def test_an_order_waits_for_neither_the_scores_nor_the_shuffles_of_rows(rng, monkeypatch):
+    states = plant(shapes.Circular(7), DAYS, 12, 0.1, rng)
+    sizes, count = [], Alignment._p_values
+
+    def counted(self, orders, widen):
+        sizes.append(orders.shape[1])
+        return count(self, orders, widen)
+
+    monkeypatch.setattr(Alignment, "_p_values", counted)
+    monkeypatch.delattr(scores, "run_trials")
+    found = discover(states, DAYS)
+    assert "circular" in found.verdict and sizes == [7]
+    assert found.p_structure == found.by_layer["p_structure"].min() == 0.001 and sizes == [7, 70]
+
+
+def test_a_result_lets_go_of_the_rows_once_its_table_is_read(rng):
+    states = plant(shapes.Circular(7), DAYS, 2000, 0.01, rng)
+    found = discover(states, DAYS)
+    assert "score" in found.table and len(pickle.dumps(found)) < states.nbytes / 10
 
 
 def test_layers_keep_the_models_numbers(states):
