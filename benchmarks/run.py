@@ -91,7 +91,11 @@ def verdicts():
     ours = measure("calendar_search", repeats=3, **ONE_CORE)
     peer = measure("peer_calendar_search", layers=few, **ONE_CORE)
     ours.result, peer.result = (float(run.result == "circular") for run in (ours, peer))
-    work = "`discover` on the README's example, against `rsatoolbox`"
+    whole = measure("calendar_search", read="table", repeats=3, **ONE_CORE)
+    work = (
+        f"`discover`'s verdict on the README's example ({whole.seconds:.2f} s with its table), "
+        "against `rsatoolbox`"
+    )
     yield compared(work, ours, peer, 20, layers / few)
     saved = measure("saved_verdict", repeats=3, **ONE_CORE)
     yield under("The same verdict from its saved geometry", 1, saved.seconds, "s", 2)

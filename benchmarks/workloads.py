@@ -127,11 +127,18 @@ def _calendar():
     return recorded(SMALL, prompts)["TE"], prompts["label"], prompts["group"]
 
 
-def calendar_search():
+def calendar_search(read="verdict"):
+    """Its `table` costs more than its `verdict`: the scores, and the shuffles of the rows."""
     from shapehappens import discover
 
     states, days, months = _calendar()
-    return lambda: discover(states, days, groups=months).best
+
+    def work():
+        found = discover(states, days, groups=months)
+        getattr(found, read)
+        return found.best
+
+    return work
 
 
 def peer_calendar_search(layers):
