@@ -14,7 +14,7 @@ from .model_selection import suitable_shapes
 from .nuisance import read_covariates
 from .permutation import Test
 from .screening import with_near_copies_joined
-from .trends import period_of
+from .trends import cycle_of, period_of
 
 
 def rows_tested(
@@ -39,10 +39,8 @@ def reduce(
     gram, scaled = Gram.of(sample, grouping), dict(shapes)
     for name, shape in shapes.items():
         if shape == Circular():  # with one label left, any period will do
-            cycle = Circular().scaled(labels).period if sample.ranks.any() else 1.0
-            scaled[name] = Circular(
-                period_of(gram, float(cycle or 1), count, np.random.default_rng(0))
-            )
+            cycle = cycle_of(labels) if sample.ranks.any() else 1.0
+            scaled[name] = Circular(period_of(gram, cycle, count, np.random.default_rng(0)))
     structure, ideals = None, list(scaled.values())
     n_sets = grouping.codes.max() + 1
     if n_sets < len(sample) or labels.parts or not all(shape.ordered for shape in ideals):
@@ -57,7 +55,7 @@ def reduce(
         noun=grouping.noun if n_sets == len(gram) else f"bundles of neighbouring {grouping.noun}",
         independent=f"{observations:,} {sample.noun}",
         n_rows=len(sample),
-        n_given=len(sample),
+        n_given=len(sample.states),
         n_independent=observations,
         structure=structure,
     )
