@@ -29,6 +29,12 @@ parts:
       - file: notebooks/16_unnamed
       - file: book/limits
       - file: book/deviations
+  - caption: Labs
+    chapters:
+      - file: notebooks/lab_smds
+      - file: notebooks/lab_alignment
+      - file: notebooks/lab_editing
+      - file: notebooks/lab_fullness
   - caption: Manual
     chapters:
       - file: book/running

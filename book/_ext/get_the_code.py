@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sphinx.application import Sphinx
 
+from shapehappens.experiments.runner.chapters import short_name
 from shapehappens.experiments.runner.checkout import find_checkout
 from shapehappens.experiments.runner.downloads import write_downloads
 
@@ -36,7 +37,7 @@ def add_run_line(app: Sphinx, docname: str, source: list[str]) -> None:
     line = (
         f'<p class="run-line"><strong>To run this chapter</strong>, unpack the {archive}{clone}, '
         "and there type <code>pip install -e '.[book]'</code> and "
-        f"<code>shapehappens run {Path(docname).name.split('_', 1)[-1]}</code>.</p>"
+        f"<code>shapehappens run {short_name(Path(docname))}</code>.</p>"
     )
     notebook = json.loads(source[0])
     cells = notebook["cells"]

@@ -9,7 +9,7 @@ from typer import Argument, Option
 def run(
     chapters: Annotated[
         list[str] | None,
-        Argument(metavar="[CHAPTER]... [-p NAME VALUE]...", help="By default, all chapters."),
+        Argument(metavar="[CHAPTER]... [-p NAME VALUE]...", help="By default, the whole book."),
     ] = None,
     profile: Annotated[str, Option(help="smoke, book or paper.")] = "book",
     fresh: Annotated[bool, Option("--fresh", help="Recompute the stored tables.")] = False,

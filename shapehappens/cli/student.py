@@ -11,7 +11,7 @@ def student(
         "_student"
     ),
 ) -> None:
-    """Write copies of the chapters with the solutions removed."""
+    """Write copies of the chapters and labs with the solutions removed."""
     from ..experiments.runner.students import write_copies
 
     print(f"Wrote {len(write_copies(out))} notebooks to {out}")

@@ -23,14 +23,28 @@ _ASSIGNED = re.compile(r"^(\w+) *(?::[^=\n]+)?=(?!=)", re.MULTILINE)
 
 
 def find_chapters(names: Sequence[str] = ()) -> list[Path]:
-    """Return the sources of the named chapters, or of all. The number may be left off a name."""
+    """Return the sources of the named chapters and labs, or of all chapters.
+
+    The number may be left off a name.
+    """
     sources = sorted((find_checkout() / "notebooks").glob("[0-9]*.py"))
     known = {key: path for path in sources for key in (path.stem, *path.stem.split("_", 1))}
+    known |= {path.stem: path for path in find_labs()}
     for name in names:
         if Path(name).stem not in known:
-            listed = ", ".join(path.stem.split("_", 1)[1] for path in sources)
+            listed = ", ".join(short_name(path) for path in [*sources, *find_labs()])
             raise ValueError(f"Unknown chapter {name!r}. The chapters are: {listed}.")
     return [known[Path(name).stem] for name in names] or sources
+
+
+def find_labs() -> list[Path]:
+    """Return the sources of the labs."""
+    return sorted((find_checkout() / "notebooks").glob("lab_*.py"))
+
+
+def short_name(source: Path) -> str:
+    """Return the name that ``shapehappens run`` takes for a chapter or a lab."""
+    return re.sub(r"^\d+_", "", source.stem)
 
 
 def run_chapters(
@@ -109,6 +123,8 @@ def _prepare(
     parameters = dict(parameters)
     profile = parameters.pop("profile", profile)
     get_profile(profile)  # refuses an unknown one before any work starts
+    if not names and profile == "book" and not parameters:
+        chapters += find_labs()  # they have no parameters, so any other run would only repeat them
     known = set().union(*(_declared(jupytext.read(path)) for path in chapters))
     if unknown := sorted(set(parameters) - known):
         raise ValueError(

@@ -1,28 +1,46 @@
-"""Copies of the chapters to hand out, with the solutions removed."""
+"""Copies of the chapters and labs to hand out, with the solutions removed."""
 
 from pathlib import Path
+from typing import Any
 
 from shapehappens._support.extras import require
 
-from .checkout import find_checkout
+from .chapters import find_chapters, find_labs
 
 
 def write_copies(out: Path) -> list[Path]:
-    """Write each executed chapter to a folder, with an empty cell in place of each solution."""
-    chapters = sorted((find_checkout() / "notebooks").glob("[0-9]*.ipynb"))
+    """Write each executed chapter and lab to a folder, without its solutions."""
+    executed = [source.with_suffix(".ipynb") for source in [*find_chapters(), *find_labs()]]
     require("book", "nbformat")
     import nbformat
 
-    targets = [out / chapter.name for chapter in chapters]
+    targets = [out / path.name for path in executed]
     if taken := [target for target in targets if target.exists()]:
         raise FileExistsError(f"{taken[0]} exists, and may hold answers. Name another folder.")
     out.mkdir(parents=True, exist_ok=True)
-    for chapter, target in zip(chapters, targets, strict=True):
-        notebook = nbformat.read(chapter, 4)
-        # The checks at a chapter's end use what the solutions define.
-        notebook.cells = [c for c in notebook.cells if "checks" not in c.metadata.get("tags", ())]
-        for cell in notebook.cells:
-            if "solution" in cell.metadata.get("tags", ()):
-                cell.update(source="# Your answer", outputs=[], execution_count=None, metadata={})
+    for path, target in zip(executed, targets, strict=True):
+        notebook = nbformat.read(path, 4)
+        notebook.cells = _unsolved(notebook.cells)
         nbformat.write(notebook, target)
     return targets
+
+
+def _unsolved(cells: list[Any]) -> list[Any]:
+    """Leave a place for each answer: the stub before its solution, or else an empty cell."""
+    # A lab's outputs come from its solutions, and would say that the student's checks had passed.
+    is_lab = any(_has(cell, "stub") for cell in cells)
+    kept = []
+    for before, cell in zip([cells[0], *cells], cells, strict=False):
+        # The checks at a chapter's end use what the solutions define.
+        if _has(cell, "checks") or (_has(cell, "solution") and _has(before, "stub")):
+            continue
+        if _has(cell, "solution"):
+            cell.update(source="# Your answer", outputs=[], execution_count=None, metadata={})
+        elif is_lab and cell.cell_type == "code":
+            cell.update(outputs=[], execution_count=None)
+        kept.append(cell)
+    return kept
+
+
+def _has(cell: Any, tag: str) -> bool:
+    return tag in cell.metadata.get("tags", ())

@@ -14,7 +14,9 @@ import pytest
 from shapehappens.cli import main
 from shapehappens.experiments.runner import plan
 from shapehappens.experiments.runner.chapters import (
+    _prepare,
     find_chapters,
+    find_labs,
     run_chapters,
     unmatched_sentences,
 )
@@ -22,7 +24,8 @@ from shapehappens.experiments.runner.students import write_copies
 from shapehappens.plots.embed import MIME
 from shapehappens.store import Unit
 
-CHAPTERS = pytest.mark.parametrize("source", find_chapters(), ids=lambda path: path.stem)
+SOURCES = [*find_chapters(), *find_labs()]
+CHAPTERS = pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
 TINY_CHAPTER = """# ---
 # jupyter:
 #   kernelspec: {display_name: Python 3, language: python, name: python3}
@@ -102,7 +105,7 @@ def test_the_chapter_has_aims_take_aways_and_three_exercises(source):
 
 
 def test_student_copies_lack_the_solutions_and_nothing_else(tmp_path):
-    for source, copy in zip(find_chapters(), write_copies(tmp_path), strict=True):
+    for source, copy in zip(SOURCES, write_copies(tmp_path), strict=True):
         cells = nbformat.read(copy, 4).cells
         for cell in jupytext.read(source).cells:
             is_secret = bool({"solution", "checks"} & set(cell.metadata.get("tags", ())))
@@ -130,6 +133,16 @@ def test_runs_repeat_exactly_and_parameters_leave_the_published_notebook_alone(t
     assert "14 prompts score 2.00" in other.read_text()
     assert tiny_book.read_bytes() == published
     assert next(run_chapters([], "book", {}, fresh=False)).read_bytes() == published
+
+
+def test_a_lab_is_run_by_name_or_in_a_plain_run_of_everything(tiny_book):
+    def planned(names, profile="book", **parameters):
+        return [path.stem for path in _prepare(names, profile, parameters, fresh=False)[0]]
+
+    tiny_book.with_name("lab_tiny.py").write_text(TINY_CHAPTER)
+    assert planned([]) == ["01_tiny", "lab_tiny"]
+    assert planned(["lab_tiny"]) == ["lab_tiny"]
+    assert planned(["tiny"]) == planned([], "smoke") == planned([], n=4) == ["01_tiny"]
 
 
 @pytest.mark.parametrize(
