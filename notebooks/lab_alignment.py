@@ -20,8 +20,8 @@
 # model of 270 MB.
 #
 # Run the cells in order, the folded ones too. Where a function raises `NotImplementedError`, replace
-# that line with your code, and run the check below it. If a folded solution lies between the two,
-# delete it, or it will replace your function.
+# that line with your code. Run its cell, and then the check below it. If your copy has a folded solution
+# between the two, delete that cell, or it will replace your function.
 
 # %%
 import numpy as np
@@ -38,8 +38,10 @@ from shapehappens.plots.theme import cycle_colour
 # %% [markdown]
 # ## Two rings, one of them false
 #
-# When a model reads "We met in May", it holds a vector for the word "May", which we call a *state*. We
-# record the states of the twelve months in 16 phrases, after the 15th of the model's 30 blocks.
+# When a model reads "We met in May", it holds a vector for the word "May", which we call a *state*. The
+# model passes it through 30 blocks, and we read it halfway, after the 15th.
+#
+# A *prompt* is a text that we give the model. We put each month into 16 phrases, which makes 192 prompts.
 
 # %%
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -271,7 +273,8 @@ check_alignment()
 #
 # **Write `order_test`.** (Medium, 15 minutes.)
 #
-# *Hint:* `rng.permutation(Y)` returns a copy of `Y` with its rows shuffled. Leave `X` as it is.
+# *Hint:* `rng.permutation(Y)` returns a copy of `Y` with its rows shuffled. Leave `X` as it is, and call your
+# `alignment` on the two.
 #
 # *What you should see:* five points on a perfect circle get a $p$ near 1/12. Of their 120 orders, five are
 # turns of the true one, and five are mirror images.
@@ -435,8 +438,8 @@ print(f"The invented calendar, shuffled by prompt: p = {p_by_prompt:.3f}")
 # ## Exercises
 #
 # **Does a small p prove a circle?** (Easy, 5 minutes.) Test the trained model's months against a straight
-# line from January to December. *Hint:* its `Y` has one column, with the numbers 0 to 11. You should see the
-# line pass too, with a lower alignment.
+# line from January to December. *Hint:* use `month_means(states)`, and a `Y` with the numbers 0 to 11 in
+# one column. You should see the line pass too, with a lower alignment.
 
 # %% tags=["hide-cell", "solution"]
 # Solution

@@ -20,8 +20,8 @@
 # model of 270 MB.
 #
 # Run the cells in order, the folded ones too. Where a function raises `NotImplementedError`, replace
-# that line with your code, and run the check below it. If a folded solution lies between the two,
-# delete it, or it will replace your function.
+# that line with your code. Run its cell, and then the check below it. If your copy has a folded solution
+# between the two, delete that cell, or it will replace your function.
 
 # %%
 import numpy as np
@@ -41,10 +41,10 @@ from shapehappens.experiments.pages.notebook import figure, say, table
 #
 # A language model cuts a text into *tokens*, which are words or pieces of words. It holds a vector for each
 # token, called a *state*, and passes the states through a stack of *blocks*. At the end it gives a number,
-# a *logit*, to each token that might come next. A higher logit means a likelier token.
+# a *logit*, to each token in its *vocabulary*. The higher the logit, the likelier that token is to come next.
 #
-# A circle of months can be read out of the states. But does the model use it? To find out, we change a state
-# on its way through, and watch the answer.
+# A linear map can send the states of the twelve months onto a circle, in the calendar's order. But does the
+# model use that circle? To find out, we change a state on its way through, and watch the answer.
 #
 # ## 1. A hook
 #
@@ -260,7 +260,7 @@ print(f"An edit in the circle's plane:  {mean_length(in_plane):.1f}")
 print(f"The paper's control:            {mean_length(papers_control):.3f}")
 
 # %% [markdown]
-# It is not. Here the control is hundreds of times shorter. $W$ shrinks long states onto a small circle, so its
+# The two differ in length. Here the control is hundreds of times shorter. $W$ shrinks long states onto a small circle, so its
 # pseudo-inverse stretches. A Gaussian matrix stretches, so its pseudo-inverse shrinks.
 #
 # The ratio depends on the model and on the states that $W$ is fitted to, so the paper's own may be far
@@ -342,9 +342,9 @@ check_matched_control()
 # %% [markdown]
 # ## 5. Which edit does the harm?
 #
-# We make two fair controls. One may point in any direction. The other keeps to the directions in which the
-# months differ. Those are spanned by the 11 steps from January's state to the others, and a QR decomposition
-# makes the steps orthonormal.
+# We make two controls of equal length. The one called "anywhere" may point in any direction. The one called
+# "among months" keeps to the directions in which the months differ. Those are spanned by the 11 steps from
+# January's state to the others, and a QR decomposition makes the steps orthonormal.
 #
 # We try two of the paper's values of $\sigma$, and measure the probability of the right month. Before you run
 # the cell, write down how you expect the four edits to rank.
@@ -396,7 +396,9 @@ figure(
 # The controls of equal length do about as much harm as the plane, or more. So this experiment gives no reason
 # to single out the circle. At $\sigma = 1$ no edit does much.
 #
-# ## Where it breaks
+# If your function draws its random numbers in another order than ours, your last two bars will differ a little.
+#
+# ## 6. Where it breaks
 #
 # This does not show that the model ignores the circle. We tried one small model, one phrase and 24 edits of
 # each kind, so a modest difference would be lost in the error bars.
@@ -414,9 +416,10 @@ figure(
 # ## Exercises
 #
 # **Can you steer the answer?** (Medium, 15 minutes.) In place of noise, move each state's point three months
-# round the circle. Does the month four after the text's gain probability? Compare with no edit, and with a
-# control of equal length among the months. *Hint:* the points are `X @ W.T`. Take the step from each to the
-# point three months later, and use it as $\epsilon$. You should see a small gain, far less than the swap's.
+# round the circle. May should then act like August, and the answer be September. What probability does
+# that new answer get? Compare with no edit, with the swap, and with a control of equal length among the months.
+# *Hint:* the points are `X @ W.T`. Use the step from each to the point three months later as $\epsilon$, and
+# `of_month` with `later=4`. You should see a small gain, far less than the swap's.
 
 # %% tags=["hide-cell", "solution"]
 # Solution
@@ -437,7 +440,7 @@ say(
 # %% [markdown]
 # **Why two fair controls?** (Easy, 10 minutes.) What share of the squared length of "equal, anywhere" lies
 # in the directions in which the months differ? Predict it, and then measure it. *Hint:* a random direction
-# spreads evenly over all 576 dimensions. You should see about 2%.
+# spreads evenly over all 576 dimensions, and `among_months` holds 11 of them. You should see about 2%.
 
 # %% tags=["hide-cell", "solution"]
 # Solution

@@ -19,8 +19,8 @@
 # model of 270 MB.
 #
 # Run the cells in order, the folded ones too. Where a function raises `NotImplementedError`, replace
-# that line with your code, and run the check below it. If a folded solution lies between the two,
-# delete it, or it will replace your function.
+# that line with your code. Run its cell, and then the check below it. If your copy has a folded solution
+# between the two, delete that cell, or it will replace your function.
 
 # %%
 import numpy as np
@@ -191,8 +191,8 @@ check_fullness()
 # which are words or pieces of words. Its first step is to look up a vector for each token, in a table that it
 # learnt in training.
 #
-# We take two clouds from that table: the words in lower case, and the words in capitals. A token that begins
-# a word starts with a space.
+# We take two clouds from that table: the words in lower case, and those all in capitals. By a word we mean a
+# token that starts with a space, though some are only the beginnings of longer words.
 
 # %%
 model, tokenizer = sh.load_model("HuggingFaceTB/SmolLM2-135M-Instruct", device="cpu")

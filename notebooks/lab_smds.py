@@ -18,8 +18,8 @@
 # model of 270 MB.
 #
 # Run the cells in order, the folded ones too. Where a function raises `NotImplementedError`, replace
-# that line with your code, and run the check below it. If a folded solution lies between the two,
-# delete it, or it will replace your function.
+# that line with your code. Run its cell, and then the check below it. If your copy has a folded solution
+# between the two, delete that cell, or it will replace your function.
 
 # %%
 import numpy as np
@@ -285,7 +285,8 @@ check_stress()
 # 15th block, halfway through.
 #
 # A *prompt* is a text that we give the model. Ours put each month into 16 phrases. `sh.record` runs the
-# model, and returns the state at the month's token.
+# model, and returns the states at the month's token, as an array `[prompts, layers, dimensions]`. We ask for
+# one layer.
 
 # %%
 MONTHS = """January February March April May June July
