@@ -10,6 +10,7 @@ parts:
   - caption: "The paper: shapes"
     chapters:
       - file: notebooks/05_shapes
+      - file: notebooks/20_table_four
       - file: notebooks/06_explorer
       - file: notebooks/07_cues
       - file: notebooks/08_interventions

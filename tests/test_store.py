@@ -5,11 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
+import shapehappens as sh
 from shapehappens._support.files import FRESH_SINCE
+from shapehappens.experiments.runner.verify import largest_difference
 from shapehappens.store import Store, Unit, open_unit
+
+PLANTED = ["circular", "linear"]
 
 
 @pytest.fixture
@@ -103,3 +108,24 @@ def test_a_folder_of_the_first_release_opens_by_its_path(tmp_path):
         open_unit(copy)
     with pytest.raises(FileNotFoundError, match="not a stored unit"):
         open_unit(tmp_path)
+
+
+def test_a_geometry_is_stored_with_its_table_and_guarded_like_it(tmp_path, rng):
+    days = np.arange(70) % 7
+    found = [sh.discover(sh.plant(shape, days, 20, 0.05, rng), days) for shape in PLANTED]
+    table = pd.DataFrame({"planted": PLANTED, "geometry": [each.geometry for each in found]})
+    unit = Unit("study", {"model": "tiny"}, {}, lambda: {"shapes": table})
+    Store(tmp_path).get(unit)
+    stored = open_unit(tmp_path / unit.path).tables
+    for geometry, original in zip(stored["shapes"]["geometry"], found, strict=True):
+        assert sh.discover(geometry).best == original.best
+        pd.testing.assert_frame_equal(geometry.distances(0), original.geometry.distances(0))
+    assert largest_difference(stored, {"shapes": table}).is_tolerable
+    swapped = table.assign(geometry=table["geometry"].to_numpy()[::-1])
+    assert not largest_difference(stored, {"shapes": swapped}).is_tolerable
+
+    file = tmp_path / unit.path / "shapes-1.safetensors"
+    file.write_bytes(file.read_bytes()[:-1] + b"?")
+    with pytest.raises(ValueError, match=r"shapes-1\.safetensors has changed"):
+        open_unit(tmp_path / unit.path)
+    assert Store(tmp_path).read(unit) is None

@@ -185,3 +185,24 @@ def test_the_model_is_left_as_it_was_after_an_error(make_model, tokenizer):
 def test_bad_edits_are_named(edit, options, message, make_model, tokenizer):
     with pytest.raises(ValueError, match=message):
         sh.intervene(make_model(), PROMPTS, edit, tokenizer=tokenizer, **options)
+
+
+@pytest.mark.parametrize("kind", ["llama", "gpt2", "gptj"])
+def test_several_sites_are_edited_at_once(kind, make_model, tokenizer, rng):
+    model = make_model(kind, **({"rotary_dim": 4} if kind == "gptj" else {}))
+    prompts = PROMPTS.assign(N_start=0, N_end=PROMPTS["text"].str.index(" "))
+    replay = Replay(model, prompts, site=["LP", "N"], tokenizer=tokenizer, logits=True)
+    change = 3 * rng.normal(size=(len(prompts), 2, 32))
+    run = replay.run(change, 1)
+    for row in prompts.itertuples():
+        tokens = tokenizer(row.text, return_tensors="pt")
+        added = torch.zeros(tokens.input_ids.shape[1], 32)
+        added[[-1, tokens.char_to_token(row.N_end - 1)]] = torch.tensor(change[row.Index]).float()
+        with find_blocks(model)[1].register_forward_pre_hook(
+            lambda _, args, added=added: (args[0] + added, *args[1:])
+        ):
+            logits = model(input_ids=tokens.input_ids).logits[0, -1].detach()
+        np.testing.assert_allclose(run.logits[row.Index], logits, atol=2e-4)
+    np.testing.assert_allclose(replay.run(lambda x: x + change, 1).logits, run.logits, atol=2e-4)
+    with pytest.raises(ValueError, match="end in one token"):
+        Replay(model, prompts, site=["N", "N"], tokenizer=tokenizer)

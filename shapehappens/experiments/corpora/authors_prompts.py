@@ -14,7 +14,7 @@ def _when(rows: pd.DataFrame) -> pd.DatetimeIndex:
 
 # Each task's file, and how its label follows from the file's columns.
 _TASKS: dict[str, tuple[str, Callable[[pd.DataFrame], object]]] = {
-    "date": ("date_3way", lambda rows: _when(rows).dayofyear),
+    "date": ("date_3way", lambda rows: _when(rows).day_of_year),
     "date_season": ("date_3way_season", lambda rows: rows["correct_season_label"]),
     "date_temperature": ("date_3way_temperature", lambda rows: rows["correct_temperature_label"]),
     "duration": ("duration_3way", lambda rows: rows["correct_duration_length"]),
@@ -30,9 +30,9 @@ def _file(task: str) -> str:
     return f"shape_happens/{_TASKS[task][0]}.csv"
 
 
-def checksum(task: str) -> str:
-    """Return the sha256 of a task's file. It needs no download."""
-    return checksums(_file(task))[_file(task)]
+def checksum(task: str) -> dict[str, str]:
+    """Return a task's file and its sha256. It needs no download."""
+    return checksums(_file(task))
 
 
 def authors_prompts(task: str, source: Source = published) -> pd.DataFrame:

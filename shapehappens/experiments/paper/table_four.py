@@ -31,7 +31,7 @@ def own_prompts(settings: OwnPrompts, task: str) -> pd.DataFrame:
     return make_task(task, 120, seed=5) if settings.stand_in else authors_prompts(task)
 
 
-def own_prompts_key(settings: OwnPrompts, task: str) -> str:
+def own_prompts_key(settings: OwnPrompts, task: str) -> object:
     """Return what tells those prompts from others. It needs no download."""
     return fingerprint(own_prompts(settings, task)) if settings.stand_in else checksum(task)
 
@@ -47,7 +47,8 @@ def units(profile: Profile) -> Iterator[Unit]:
     settings = profile.own_prompts
     for model, task in product((None, TRAINED, TWIN), settings.tasks):
         key: dict[str, Any] = {"version": VERSION, "prompts": own_prompts_key(settings, task)}
-        key |= {"n": settings.n, "samples": settings.samples, "model": model and identity(model)}
+        key |= {"n": settings.n, "samples": settings.samples}
+        key |= {"model": identity(model)} if model else {}
         about = {"reader": model.label if model else WORD_COUNTS, "task": task}
         yield Unit("wordcounts", about, key, partial(_analyse, model, task, settings))
 

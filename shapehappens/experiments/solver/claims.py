@@ -299,8 +299,8 @@ def binding(e: Evidence) -> Finding:
     at = rows[rows["layer"] == rows["solver"].map(best)].set_index(["kind", "solver"])
     whole, circle, shuffled = (at.loc[kind] for kind in (WHOLE, OWN_WAY, OWN_WAY + SHUFFLED))
     return Finding(
-        f"In the plane of least squares the answer swaps in {span(100 * circle['share'], 0)}% of prompts, against "
-        f"{span(100 * shuffled['share'], 0)}% with shuffled months and "
+        f"In the plane of least squares the answer swaps in {span(100 * circle['share'], 0)}% of "
+        f"prompts, against {span(100 * shuffled['share'], 0)}% with shuffled months and "
         f"{span(100 * whole['share'], 0)}% with whole ones. Within the SMDS plane it does in "
         f"{span(100 * at.loc[PLANE, 'share'], 0)}%, and in "
         f"{span(100 * at.loc[PLANE + STRETCHED, 'share'], 0)}% at the circle's length",

@@ -6,6 +6,7 @@ import pooch
 import pytest
 
 from shapehappens.experiments.corpora import files, labelled
+from shapehappens.experiments.corpora.authors_prompts import authors_prompts
 from shapehappens.experiments.corpora.stand_in import stand_in
 from shapehappens.experiments.corpora.treebanks import read_treebank, treebank
 from shapehappens.experiments.poster import curricula
@@ -151,3 +152,22 @@ def test_either_sentence_of_a_pair_comes_first_as_often():
 def test_italian_sentences_are_rebuilt_as_the_treebank_prints_them():
     printed = files.published("ud_italian_isdt/it_isdt-ud-test.conllu").decode()
     assert all(f"# text = {text}\n" in printed for text in treebank("it", "test")["text"])
+
+
+def test_an_authors_date_is_not_found_inside_another():
+    context = "Al ran on the 21st of May. Bo ran on the 1st of May. The first person that ran was"
+    file = (
+        "name_1,name_2,name_3,context,correct_date,correct_date_str,correct_answer\n"
+        f"Al,Bo,Cy,{context},2019-05-01,1st of May,Bo"
+    )
+    (row,) = authors_prompts("date", lambda name: file.encode()).itertuples()
+    assert (row.label, row.group, row.choices) == (121, "May", ["Al", "Bo", "Cy"])
+    assert row.text[: row.TE_end].endswith("Bo ran on the 1st of May")
+
+
+@needs("shape_happens")
+def test_the_authors_dates_belong_to_their_answers_and_come_in_no_order():
+    prompts = authors_prompts("date")
+    for row in prompts.itertuples():
+        assert row.text[: row.TE_start].split(". ")[-1].startswith(f"{row.answer} ")
+    assert prompts["group"][:100].nunique() == 12

@@ -39,6 +39,7 @@ PROFILES["paper"] = replace(
     tuning=tuple(map(tiny, paper.tuning)), control=replace(lead, untrained=True),
     edits=replace(smoke.edits, models=(lead,), tasks=paper.edits.tasks, n=24),
     solvers=smoke.solvers, larger=smoke.larger, windows=smoke.windows,
+    own_prompts=smoke.own_prompts,
     unnamed=replace(smoke.unnamed, models=(lead,)),
     poster=replace(smoke.poster, needs_corpus=True, decoder=lead),
 )
@@ -71,8 +72,8 @@ def test_every_chapter_runs_and_builds_a_site_of_its_own(
     book = tmp_path / "book"
     ignore = shutil.ignore_patterns(".*", "_build", "_runs", "results", "tests", "__pycache__")
     shutil.copytree(checkout, book, ignore=ignore)
-    solver, larger = map(experiments_of, find_chapters(["solver", "larger"]))
-    for name in {*solver, *larger, "windows"}:  # none uses the paper's models
+    fixed = map(experiments_of, find_chapters(["solver", "larger", "table_four"]))
+    for name in {"windows"}.union(*fixed):  # none uses the paper's models
         shutil.copytree(checkout / "tests/references" / name, book / "_runs/paper/results" / name)
     sentences = wikineural("it", "val", stand_in)["text"]
     (book / "corpus.txt").write_text("\n".join(sentences))
