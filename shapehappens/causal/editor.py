@@ -10,15 +10,17 @@ from tqdm.auto import tqdm
 
 from ..manifolds.ridge import Alpha
 from . import trials
-from .scoring import Estimate, choice_scores, outcomes, pick
+from .scoring import Estimate, choice_scores, outcomes, pick, share_with_interval
 from .split import SplitPrompts
 from .trials import ABLATE, HELD_OUT, NOISE, SHAPE, SHUFFLED, STEER, WHOLE, Moves
 from .values import Values
+from .verdict import Carried
 
 if TYPE_CHECKING:
     from ..models.intervene import Replay
 
 FEW_PROMPTS = 24  # meet every order, and walk the paths
+LEAST_LEAD = 0.1  # over guessing, as a share of the whole value's lead
 
 
 class Editor:
@@ -85,19 +87,20 @@ class Editor:
             rows.append(row)
         return pd.DataFrame(rows)
 
-    def carried(self, layer: int) -> Estimate:
-        """Return the share of the whole value's effect on the answers that the shape alone has.
-
-        It rests on the runs of `table`, and is NaN if the whole value has no clear effect.
-        """
+    def carried(self, layer: int) -> Carried:
+        """Judge the runs of `table`. The share is NaN if the whole value has no clear effect."""
+        assert self._all.clean.answers is not None
+        shape, whole = self._hits[layer, HELD_OUT, SHAPE], self._hits[layer, STEER, WHOLE]
         without = outcomes(self._all.clean, self._intended)["accuracy"]
         if self._targets is self._starts:  # the unedited prompts have the value already
             without = self._hits[layer, HELD_OUT, SHUFFLED]
-        shape, whole = (
-            Estimate.of(self._hits[layer, edit, control] - without)
-            for edit, control in ((HELD_OUT, SHAPE), (STEER, WHOLE))
-        )
-        return Estimate(*np.divide(shape, whole.mean if whole.low > 0 else np.nan).tolist())
+        gain, most = Estimate.of(shape - without), Estimate.of(whole - without)
+        share = Estimate(*np.divide(gain, most.mean if most.low > 0 else np.nan).tolist())
+
+        chance = self._all.clean.answers["chance"].mean()
+        is_clear = share_with_interval(int(shape.sum()), len(shape))["low"] > chance
+        is_large = shape.mean() - chance >= LEAST_LEAD * (whole.mean() - chance)
+        return Carried(share, is_clear and is_large)
 
     def standings(self) -> tuple[np.ndarray, np.ndarray]:
         """Steer a few prompts to held-out values under every order, and then by whole values."""

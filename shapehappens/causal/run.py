@@ -132,7 +132,7 @@ def causal_test(
     carried = {layer: editor.carried(layer) for layer in states}
     verdict, reason, p, layer = decide(standings, ceilings, replicates, carried)
     tables = {"table": table, "orders": editor.by_order(standings), "path": editor.path(layer)}
-    return result(verdict, reason, p=p, layer=layer, carried=carried[layer].mean, **tables)
+    return result(verdict, reason, p=p, layer=layer, carried=carried[layer].share.mean, **tables)
 
 
 def _obstacle(study: SplitPrompts, orders: Sequence[Values]) -> str | None:

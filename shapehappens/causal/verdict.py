@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from html import escape
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,19 @@ from .scoring import Estimate
 LEVEL = 0.025
 CLEARLY_NOT = 0.1  # a p-value above which the true order is one among many
 NEGLIGIBLE = 0.05  # of standing
-LEAST_CARRIED = 0.1  # similar states give similar outputs, so even copying carries a little
 
 Verdict = Literal["used", "not used", "not tested"]
+
+
+class Carried(NamedTuple):
+    """What the shape alone does to the answers given, for held-out values.
+
+    `share` is of the whole value's effect. Similar states give similar outputs, so even a model
+    that only copies has some. But it gives the held-out answer about as often as a guesser.
+    """
+
+    share: Estimate
+    beats_guessing: bool
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,7 +61,7 @@ def decide(
     standings: np.ndarray,
     ceilings: np.ndarray,
     replicates: np.ndarray,
-    carried: dict[int, Estimate],
+    carried: dict[int, Carried],
 ) -> tuple[Verdict, str, float, int]:
     """Return the verdict, its reason, the p-value and the layer where the true order leads most.
 
@@ -64,7 +74,7 @@ def decide(
     replicates : ndarray of shape (prompts,)
         Prompts with the same number count once in an interval.
     carried
-        By layer, the share of the whole value's effect on the answers that the shape has.
+        By layer, what the shape does to the answers that the model gives.
     """
 
     def over_values(gaps: np.ndarray) -> Estimate:
@@ -79,7 +89,7 @@ def decide(
     )
     usual = standings[:, 1:].mean(axis=1)
     leads, rooms = (list(map(over_values, each - usual)) for each in (standings[:, 0], ceilings))
-    layer, share = list(carried.items())[best]
+    layer, (share, beats_guessing) = list(carried.items())[best]
     measured = (
         f"With a value held out of the fit and put in at layer {layer} by the shape alone, "
         f"its answer beats {means[best, 0]:.0%} of the other choices, against "
@@ -95,14 +105,13 @@ def decide(
     is_unread = [room.high < NEGLIGIBLE and room.low > -NEGLIGIBLE for room in rooms]
     is_small = [r.low > 0 and lead.high < r.mean / 2 for lead, r in zip(leads, rooms, strict=True)]
     verdict: Verdict
-    if is_ordered and share.low > 0 and share.mean >= LEAST_CARRIED:
+    if is_ordered and share.low > 0 and beats_guessing:
         verdict, why = "used", "The answer follows the order that the shape gives to the values."
     elif all(is_unread):
         verdict, why = "not used", "At these layers even the site's whole value moves no answer."
     elif is_ordered:
-        is_slight = all(each.high < LEAST_CARRIED for each in carried.values())
-        verdict = "not used" if is_slight else "not tested"
-        why = "The order brings the answer nearer, as copying would, but seldom gets it given."
+        verdict = "not tested"
+        why = "The order raises the answer's rank, as mere copying does, but seldom puts it first."
     elif p > CLEARLY_NOT and all(np.logical_or(is_small, is_unread)):
         verdict, why = "not used", "The model reads the value here, but not through this order."
     else:
