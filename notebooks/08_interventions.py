@@ -515,14 +515,19 @@ figure(
 # circle predicts for a month that the fit never saw. It then measures the [**standing**](../book/glossary.md#standing) of that month's
 # answer: the share of the other eleven that it beats.
 #
-# The verdict is "used" only if the true order stands above all of 39 shuffled ones. We fixed
-# [that rule](../book/causal.md#the-verdict) before running it on any real model.
+# The true order must stand above all of 39 shuffled ones. But is a high rank enough? Our control is a
+# task that needs no order: it only *copies* the month, as in "On that day, it was the 9th of". Similar
+# states give similar outputs, so there too a state near May's raises "May".
+#
+# So [the rule](../book/causal.md#the-verdict) also asks that the model *gives* the held-out month's
+# answer, clearly more often than a guesser would. `carried` says how much of the effect of that month's
+# own state the circle alone has.
 
 # %% tags=["hide-input"]
 usage = results("usage", profile)
 table(
     usage["verdicts"].set_index(["model", "task"]).drop(columns="layer"),
-    "Verdicts of causal_test at TE, with the accuracy before any edit. next_day is “Adam arrived on Monday. One day later, it was”.",
+    "Verdicts of causal_test at TE, with the accuracy before any edit. same_month is the task that only copies, and next_day is “Adam arrived on Monday. One day later, it was”.",
     digits=3,
 )
 months = {
@@ -544,8 +549,17 @@ if len(months.get("orders", ())):
     )
 
 # %% [markdown]
-# **The 135M model uses the order of the months**, in its embeddings and still at layer 20. The
-# other three rows are "not tested": those models cannot do those tasks, so no edit could tell us anything.
+# **Both models use the order of the months to find the next one, and neither is shown to use it to
+# copy.** The true order beats every shuffled one in both tasks, so the rank alone would have called all
+# four "used". The last three rows are "not tested" too: the 135M model cannot do `next_day`, and the
+# untrained network can do neither task.
+#
+# The margin is not wide. In the 135M model the held-out month's answer is given in 22% to 26% of the prompts
+# about the next month, and in 10% to 13% of those that copy. A guesser gets 8%. We drew the line
+# between them [after seeing these runs](../book/deviations.md).
+#
+# In gpt2, `carried` passes 1. That model gets only 40% of the task right, and the circle's prediction
+# steers it no worse than a month's own state does.
 #
 # ### Along the circle, or across it?
 #
@@ -753,11 +767,17 @@ if profile == "book":
     ):
         assert best["within_one"].min() > 0.95
         assert report.xs(shown[2], level="edit")["within_one"].min() > 0.95
-    with checking(
-        "The 135M model uses the order of the months, in its embeddings and still at layer 20"
-    ):
-        assert usage["verdicts"]["verdict"].tolist() == ["used"] + ["not tested"] * 3
-        assert set(months["orders"]["layer"]) == {0, 20}
+    with checking("Both models use the order of the months to find the next one"):
+        verdicts = usage["verdicts"]
+        assert verdicts["verdict"].tolist() == ["used", "not tested"] * 2 + ["not tested"] * 3
+    with checking("The true order beats every shuffled one in both tasks"):
+        assert set(verdicts["p"][:4]) == {0.025}
+    with checking("in 22% to 26% of the prompts"):
+        held_out = usage["edits"].query("edit.str.contains('held') and control == 'the shape'")
+        given = held_out[held_out["model"] == settings.models[0].label]
+        assert given["accuracy"].tolist() == [0.26, 0.22, 0.1, 0.13]
+    with checking("That model gets only 40% of the task right"):
+        assert verdicts.loc[2, "accuracy"] == 0.4 and verdicts.loc[2, "carried"] > 1
     with checking("The answer does not pass through the months in between"):
         likeliest = months["path"].sort_values("probability").groupby(["path", "stop"])
         assert set(likeliest["answer"].last()) == {0, 4}

@@ -10,7 +10,7 @@ from shapehappens.store import Tables, Unit
 
 from .solvers import Solver, control_of, solvers_of
 
-VERSION = 2
+VERSION = 1
 
 
 def units(profile: Profile) -> Iterator[Unit]:
