@@ -17,7 +17,7 @@ from .cue_geometry import ALONE, EXPECTED, alignments
 from .cue_geometry import WHOLE as WHOLE_PROMPT
 from .date_swaps import OWN_WAY, SHUFFLED, STRETCHED, WHOLE
 from .date_swaps import SMDS as PLANE
-from .made_up_calendar import ENGLISH, MADE_UP, by_layer
+from .made_up_calendar import ENGLISH, MADE_UP
 from .shape_over_training import ENDS
 from .solvers import BEFORE, Control
 
@@ -273,7 +273,7 @@ def own_calendar(e: Evidence) -> Finding:
     exam = exam[(exam["solver"] == Control.label) & exam["skill"].isin(ENDS)]
     if not exam["low"].min() > CHANCE:
         raise NoEvidence("The control solver is not clearly above chance on “first” and “last”")
-    rows = by_layer(e.table("calendars", "geometry").query("reading != 'TE'"))
+    rows = e.table("calendars", "layers").query("reading != 'TE'")
     best = rows.sort_values("alignment").groupby(["solver", "order", "reading"]).last()
     own, english = (best.loc[Control.label, order] for order in (MADE_UP, ENGLISH))
     before = best.loc[BEFORE, MADE_UP]["alignment"]
