@@ -85,7 +85,7 @@ def _in_the_model(e: Evidence, dates: str) -> Finding:
         f"winner is {own['winner']}",
         [model],
         [own["wins"]],
-        "The same prompts show a circle at TE, 0.3 above shuffled labels" if can_find else "",
+        e.planted("circular", "paper") if can_find else "",
         f"A winning score of over {own['shuffled'] + MARGIN:.2f}",
     )
 
@@ -102,13 +102,14 @@ def own_circle(e: Evidence) -> Finding:
 
 @CLAIMS.add(OURS, CIRCLE, "Does that win need a trained model?")
 def own_circle_needs_a_model(e: Evidence) -> Finding:
-    """On the same rows, per control: the circle wins in the model, and not in the control."""
+    """On the same rows, per control: the circle does not win there. If it does not win in the
+    model either, there is nothing to test."""
     rows, model = _circle(e, AUTHORS), e.profile.larger.model.label
     controls = rows.drop(model)
     parts = (
         f"{row.score:.2f} in {row.Index}, where {row.winner} wins" for row in controls.itertuples()
     )
-    cases = ~controls["wins"] & rows.loc[model, "wins"]
+    cases = ~controls["wins"] if rows.loc[model, "wins"] else []
     return Finding(
         f"The circle scores {', and '.join(parts)}", [model], cases, "", "Another winner"
     )
