@@ -81,8 +81,8 @@ figure(
 # ## What the book finds
 #
 # **The shapes are real where a date is read. At the end of the prompt, where the paper looks, its
-# scores for dates can come from the prompts alone.** In the authors' prompts the three dates lie
-# close together, and then an untrained network can score as high as their models do.
+# scores can come from the prompts alone.** On the authors' own prompts, a count of the words scores
+# as high as their models do on six tasks of eight.
 #
 # Each question below links to the section that answers it. A *score* says how well a shape fits, and
 # a circle scores up to about 1 by chance. The *solver* is a small model that we taught the paper's
@@ -92,9 +92,11 @@ figure(
 tables = {
     "calibration": results("calibration", profile),
     "temporal": results("temporal", profile),
-    "windows": results("windows", profile),
+    "wordcounts": results("wordcounts", profile),
+    "deciding": results("deciding", profile),
+    "larger": results("larger", profile),
     "teaching": results("teaching", profile),
-    "keeping": results("keeping", profile),
+    "reshaping": results("reshaping", profile),
     "cues": results("cues", profile),
     "binding": results("binding", profile),
     "interventions": results("interventions", profile),
@@ -104,9 +106,13 @@ board = scoreboard(tables, get_profile(profile))
 show_headlines(
     board,
     {
-        "windowed_circle": (
-            "F1. Does a high score for the circle at the last token show learning?",
-            "No. With close dates, untrained networks reach it too.",
+        "words_reach": (
+            "F1. Do the paper's scores at the last token need a model?",
+            "Mostly not. A count of the words reaches them on six tasks of eight.",
+        ),
+        "own_circle": (
+            "F1. On the authors' dates, does the circle win in a model of the paper's size?",
+            "Not in ours. The half circle is a little ahead.",
         ),
         "families_agree": (
             "F1. Do models agree on the shapes, where a date or an interval is read?",
@@ -116,9 +122,9 @@ show_headlines(
             "F2. Does a question about seasons turn dates into clusters?",
             "The clusters appear, but the question alone gives them too.",
         ),
-        "solver_reshaping": (
-            "F2. Does the solver keep only what the question needs?",
-            "No. It keeps as much of the date under every question.",
+        "solver_beyond_the_cue": (
+            "F2. In the solver, does the geometry follow the question?",
+            "Yes, but the question alone gives the same geometry.",
         ),
         "fair_random_as_published": (
             "F3. Does noise in the shape hurt more than random noise of equal length?",
@@ -128,9 +134,13 @@ show_headlines(
             "F3. And with a fit that is scaled to the layer?",
             "In 17 of 18.",
         ),
+        "larger_fair_random": (
+            "F3. And in a model of the paper's size, with the paper's fit?",
+            "On dates, yes, by a little. On three other tasks we cannot tell.",
+        ),
         "solver_binding": (
             "F3. Does swapping two dates within the circle swap the solver's answer?",
-            "Mostly, yes.",
+            "Mostly, in the plane of least squares. Not in the SMDS plane.",
         ),
         "gaze_itself": (
             "The poster. Does training on readers' eye movements, their gaze, empty a model's space?",

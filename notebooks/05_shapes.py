@@ -371,7 +371,7 @@ table(
 # The other two, of the SmolLM2 architecture, stay below the band. With our own penalty they score
 # about what their trained twin does.
 #
-# With independent dates, all of these readers fall to 1.3 or less. Only the solver stays near 2. It
+# With independent dates, all of these readers fall to 1.3 or less. Only the solver stays well above, at 1.8. It
 # is our [positive control](../book/glossary.md#positive-control) for the score: a model that really
 # fetches the answer's date does not need the window.
 #
@@ -381,8 +381,8 @@ table(
 # produce it.
 #
 # Nor have we run the paper's own models. They may well fetch the date, as the solver does. The point
-# is that prompts with close dates cannot tell. [A later chapter](18_larger.ipynb) gives independent
-# dates to another model of their size.
+# is that prompts with close dates cannot tell. [The next chapter](20_table_four.ipynb) takes the
+# authors' own prompts, and a model of their size.
 
 # %% tags=["remove-input"]
 show_claims(board, "windowed_circle")
@@ -755,7 +755,10 @@ if (profile, n) == ("book", 500):
         assert by_window["auto", 30]["untrained", control].between(2.1, 2.6).all()
     with checking("all of these readers fall to 1.3 or less"):
         apart = by_window["0.1", 365]
-        assert apart.drop("solver").max() < 1.35 and apart["solver"].item() > 1.9
+        assert (
+            apart.drop("solver").max() < 1.35
+            and round(apart["solver"].item(), 1) == 1.8
+        )
     with checking("a line or a half circle wins for all but one of our readers"):
         rivals = windows["scores"].query("days == 30 and alpha == '0.1'")
         leaders = rivals.sort_values("score").groupby(["model", "seed"])["shape"].last()

@@ -769,11 +769,16 @@ if profile == "book":
         assert report.xs(shown[2], level="edit")["within_one"].min() > 0.95
     with checking("Both models use the order of the months to find the next one"):
         verdicts = usage["verdicts"]
-        assert verdicts["verdict"].tolist() == ["used", "not tested"] * 2 + ["not tested"] * 3
+        assert (
+            verdicts["verdict"].tolist()
+            == ["used", "not tested"] * 2 + ["not tested"] * 3
+        )
     with checking("The true order beats every shuffled one in both tasks"):
         assert set(verdicts["p"][:4]) == {0.025}
     with checking("in 22% to 26% of the prompts"):
-        held_out = usage["edits"].query("edit.str.contains('held') and control == 'the shape'")
+        held_out = usage["edits"].query(
+            "edit.str.contains('held') and control == 'the shape'"
+        )
         given = held_out[held_out["model"] == settings.models[0].label]
         assert given["accuracy"].tolist() == [0.26, 0.22, 0.1, 0.13]
     with checking("That model gets only 40% of the task right"):

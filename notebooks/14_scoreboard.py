@@ -28,8 +28,8 @@
 # The [solver](17_solver.ipynb) is a small model that we fine-tuned to do some of the tasks. It is
 # not a large instruction-tuned model, so it has a column of its own.
 #
-# The rules are ours. Those for the solver and the larger model were written before their runs, except for [one
-# revision](18_larger.ipynb#does-noise-in-the-shape-hurt). Most others were written with the results in view, so they summarise the chapters and are no fresh test. [Read the
+# The rules are ours. Those for the solver, the larger model and the authors' own prompts were written before their runs.
+# Most others were written with the results in view, so they summarise the chapters and are no fresh test. [Read the
 # limits](../book/limits.md) before you quote one.
 
 # %% tags=["parameters", "remove-cell"]
@@ -56,6 +56,7 @@ tables = {
     "teaching": results("teaching", profile),
     "solved": results("solved", profile),
     "forming": results("forming", profile),
+    "reshaping": results("reshaping", profile),
     "keeping": results("keeping", profile),
     "closing": results("closing", profile),
     "breaking": results("breaking", profile),
@@ -65,6 +66,8 @@ tables = {
     "durations": results("durations", profile),
     "hours": results("hours", profile),
     "larger": results("larger", profile),
+    "wordcounts": results("wordcounts", profile),
+    "deciding": results("deciding", profile),
     "cues": results("cues", profile),
     "cities": results("cities", profile),
     "composition": results("composition", profile),
@@ -94,7 +97,7 @@ figure(
         alt.Order("rank:Q"),
     ),
     f"The verdicts of {len(claims)} tests of published claims, on the models as they come.",
-    "Four stacked bars, one for each part of the scoreboard, divided by verdict.",
+    "Five stacked bars, one for each part of the scoreboard, divided by verdict.",
 )
 
 # %% [markdown]
@@ -102,6 +105,12 @@ figure(
 
 # %% tags=["remove-input"]
 show_part(claims[claims["part"] == "Shapes"], "Published")
+
+# %% [markdown]
+# ## The paper, on its own prompts
+
+# %% tags=["remove-input"]
+show_part(claims[claims["part"] == "The authors' own prompts"], "Published")
 
 # %% [markdown]
 # ## The paper: does the model use them?

@@ -9,16 +9,16 @@
 # %% [markdown]
 # # A model that can do the task
 #
-# **A small model that has learned the task does carry the answer's date to the last token, and its
-# answer follows the dates' circle.** Taught a made-up calendar, it rearranges its months to match.
-# But the question does not reshape the date, and the paper's noise does about as much harm as other
-# noise of the same length.
+# **A small model that has learned the task carries the answer's date to the last token, and its
+# answer follows the dates' circle.** That is the circle of least squares: edits in the plane that SMDS finds
+# do next to nothing. Its geometry does change with the question, but the question's own words do as much.
+# The paper's noise does about as much harm as other noise of the same length.
 #
 # The paper is about models that *reason* with their shapes. But every model so far has been at chance
 # on its three-person tasks, and a model that cannot answer tells us little about how answers are
 # reached. So we teach one. [The next chapter](18_larger.ipynb) tries a larger model as it comes.
 #
-# You will see how it is taught, and then ask it nine questions. The rule for each verdict was written
+# You will see how it is taught, and then ask it ten questions. The rule for each verdict was written
 # down before the runs. The chapter reads stored tables only, and runs in about 20 seconds.
 #
 # As [before](02_datasets.ipynb), we read three [sites](../book/glossary.md#site). TE is the last token of the temporal
@@ -32,15 +32,22 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from shapehappens.causal.damage import FULL, PUBLISHED, RANDOM, SMDS, TOP
+from shapehappens.causal.damage import PUBLISHED, SMDS
 from shapehappens.data.tasks.intervals import PERIODS
 from shapehappens.experiments import results
+from shapehappens.experiments.claim import span
+from shapehappens.experiments.measures import verdicts_of
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.claim_tables import show_claims
 from shapehappens.experiments.pages.notebook import figure, say, table
 from shapehappens.experiments.scoreboard import scoreboard
 from shapehappens.experiments.solver import figures as solver_plots
-from shapehappens.experiments.solver.claims import over_training
+from shapehappens.experiments.solver.claims import (
+    as_in_figure_7,
+    best_alignments,
+    over_training,
+)
+from shapehappens.experiments.solver.cue_geometry import ALONE, EXPECTED, WHOLE
 from shapehappens.experiments.solver.lessons import lesson, questions
 from shapehappens.plots.theme import SCORE
 from shapehappens.profiles import get_profile
@@ -49,6 +56,7 @@ settings = get_profile(profile).solvers
 tables = {
     "teaching": results("teaching", profile),
     "forming": results("forming", profile),
+    "reshaping": results("reshaping", profile),
     "keeping": results("keeping", profile),
     "breaking": results("breaking", profile),
     "solved": results("solved", profile),
@@ -125,26 +133,19 @@ show_training(
     "For each seed, six curves rise from a third. The question about the month is the first to rise.",
 )
 table(
-    exam.set_index(["solver", "skill"]).rename(
-        columns={"share": "accuracy", "n": "questions"}
-    ),
-    f"The final exam, on {settings.exam} further lessons, with 95% intervals.",
+    exam.pivot_table("share", "solver", "skill", sort=False),
+    f"Each seed's accuracy in the final exam, on {settings.exam} further lessons.",
 )
 
 # %% [markdown]
-# All three have learned the task, but only seed 0 reaches our pass mark of 90% on every skill. Seed 1
-# gets 78% on "next", so it gives no verdict on that skill.
-#
-# Seed 2 gets 89% on "last". All our tests need that skill, so their verdicts leave seed 2 out.
-# Including it would change no verdict.
+# All three have learned the task: each gets 90% or more on every skill. Every seed counts in every verdict.
 #
 # The question about the month is learned first. It is the stepping stone, as it needs only to match a
 # word to a person.
 #
-# From here on, figures and prose show seed 0 unless they say otherwise. The boxes with verdicts cover
-# seeds 0 and 1.
+# From here on, figures show seed 0. Tables and the boxes with verdicts cover all three.
 #
-# Training one solver takes about 23 minutes on two cores of an Intel Ice Lake. The book does not repeat it
+# Training one solver takes about 20 minutes on one AMD EPYC core with bfloat16. The book does not repeat it
 # unless [you ask](../book/scale.md#solvers).
 #
 # ## Does the answer's date reach the last token?
@@ -181,23 +182,64 @@ figure(
 
 # %% [markdown]
 # **By the paper's score, it does.** Before fine-tuning, both dates score near chance at LP. In the
-# solver the answer's date rises from layer 16, peaks at layer 20, and stays well above the other
-# date. A weaker copy appears at A from layer 20.
+# solver the answer's date pulls ahead from layer 17, peaks at layer 20, and stays well above the other
+# date. A weaker copy appears at A.
 #
-# The rule that we wrote down asks for more: that `discover` finds an order there which is clearer than
-# before. We have not applied `discover` to these solvers, so the verdict is "not tested".
+# Our rule asks for more: that `discover` finds the months in order there, more clearly than before fine-tuning.
+
+# %% tags=["hide-input"]
+arrived = verdicts_of(tables["forming"]["geometry"])
+table(
+    arrived.set_index(["site", "cue", "solver"]).sort_index()[
+        ["verdict", "p_order", "p_baseline"]
+    ],
+    "The verdict on the answer's month. p_baseline tests whether its order is clearer than before fine-tuning.",
+    digits=3,
+)
+
+# %% [markdown]
+# At LP every seed has the months in order. But that order is clearly new only under "last", and at A it is found in
+# one case of six. So the rule is met in three cases of twelve, and we cannot tell that the shape flows on to A.
 
 # %% tags=["remove-input"]
 show_claims(board, "flow", solver=True)
 
 # %% [markdown]
+# ## Does the question change the geometry?
+#
+# F2 says that one context takes a different geometry under different cues. So each context gets three cues
+# with one and the same answer: about order, about the season, and about warmth.
+#
+# Under each cue, we measure how well LP [aligns](../book/glossary.md#alignment) with three geometries of the answer's
+# date. "Dates" is the best of a line, a half circle and a circle. The other two are clusters: four seasons, and warm or cold.
+
+# %% tags=["hide-input"]
+aligned = best_alignments(tables["reshaping"]["geometry"])
+readers = {
+    "the solvers": aligned.loc[WHOLE].drop("before"),
+    "the solvers, given the cue alone": aligned.loc[ALONE].drop("before"),
+    "before fine-tuning": aligned.loc[WHOLE].loc[["before"]],
+}
+table(
+    pd.concat({name: each.groupby("cue").agg(span) for name, each in readers.items()}),
+    f"Alignment at LP, each at its best layer, on {settings.n} contexts. Ranges are over the seeds.",
+)
+
+# %% [markdown]
+# **The paper's picture reproduces.** Under each cue, the geometry that it asks about aligns best, in every seed.
+#
+# **But it does not survive its controls.** It is as clear with the three statements deleted, and in the model
+# before fine-tuning, which only guesses. "In spring" names its class, and whoever is "first" tends to be early.
+# So this picture would appear whether or not the model reshapes its context.
+
+# %% tags=["remove-input"]
+show_claims(board, "reshaping", "beyond_the_cue", solver=True)
+
+# %% [markdown]
 # ## Does the question change what is kept?
 #
-# [The test of F2](07_cues.ipynb) had a flaw to avoid: a cue such as "in spring" names its own class.
-# So we compare only prompts whose cues have the same words.
-#
-# Each context gets three cues with one and the same answer: about order, about the season, and about
-# warmth. We then ask how much of the *exact* date LP holds, beyond what those words give away.
+# To get past the cue's words, we ask a question of our own. Among prompts whose cues are worded alike,
+# how much of the *exact* date does LP hold?
 #
 # The measure is [R²](../book/glossary.md#r²), the share of the variance that a fit predicts. If the model keeps only
 # what the question needs, the exact date should be there for order, and not for the other two.
@@ -217,18 +259,15 @@ figure(
 )
 
 # %% [markdown]
-# **As much of the date is there under every cue.** A question about warmth needs one bit. Yet at
-# layer 20 LP predicts over two fifths of the date's variance, as it does under a question about
+# **About as much of the date is there under every cue.** A question about warmth needs one bit. Yet at
+# its best layer LP predicts 30% to 44% of the date's variance, against 33% to 38% under a question about
 # order. We find no sign that the question strips the rest away.
 #
-# Another person's date is there too, up to layer 20, and is gone by layer 24. That was so before
+# Another person's date is there too, in the earlier layers, and is gone by layer 24. That was so before
 # fine-tuning as well. What the solver has learned is to fetch the *answer's* date.
-#
-# The crisp clusters of [the paper's picture](07_cues.ipynb#the-papers-picture-and-the-cue-alone) need
-# no reshaping, since the cue's own word supplies them.
 
 # %% tags=["remove-input"]
-show_claims(board, "reshaping", solver=True)
+show_claims(board, "date_kept", solver=True)
 
 # %% [markdown]
 # ## Does noise in the shape destroy the answer?
@@ -239,15 +278,7 @@ show_claims(board, "reshaping", solver=True)
 
 # %% tags=["hide-input"]
 noise = rows("breaking", "noise")
-as_drawn = noise[noise["kind"].isin([SMDS, PUBLISHED])]
-whole = (
-    noise[noise["kind"] == FULL]
-    .drop(columns="m")
-    .merge(as_drawn[["m", "sigma"]].drop_duplicates())
-)
-as_drawn = pd.concat([as_drawn, whole]).sort_values(
-    ["task", "m", "sigma"], kind="stable"
-)
+as_drawn = noise.sort_values(["task", "m", "sigma"], kind="stable")
 as_drawn["panel"] = as_drawn["task"] + ", m = " + as_drawn["m"].astype(str)
 figure(
     charts.panels(
@@ -266,16 +297,30 @@ figure(
         "panel",
         len(settings.dimensions),
     ),
-    f"The solver, drawn as in the paper's Fig. 7: every kind of noise at equal σ, on {settings.edited} prompts. The full space is the same in each row.",
-    "Six panels of three curves. Noise in the SMDS subspace and in the full space lowers accuracy as it grows.",
+    f"The solver, drawn as in the paper's Fig. 7: both kinds of noise at equal σ, on {settings.edited} prompts.",
+    "Six panels of two curves. Noise in the SMDS subspace lowers accuracy as it grows, and sooner than the control does.",
+)
+every_seed = tables["breaking"]["noise"]
+grid = as_in_figure_7(every_seed).groupby(["m", "sigma"])
+sizes = every_seed.groupby(["m", "sigma", "kind"])["length"].agg(span).unstack()
+table(
+    grid[[SMDS, PUBLISHED]]
+    .agg(span)
+    .add_suffix(": accuracy")
+    .join(sizes.add_suffix(": length"))
+    .query("sigma >= 5"),
+    "Ranges over the seeds and the two tasks. An edit's length is in spreads: the typical distance of a state from the mean state.",
 )
 
 # %% [markdown]
-# **Drawn in this way, the paper's result appears.** In a plane, noise of σ = 300 brings accuracy down
-# to about a half. The random control barely moves it.
+# **With 100 or 500 dimensions, the paper's result appears within the authors' range**, which ends at σ = 50. In every seed
+# and task, SMDS noise halves the lead over chance at a σ where the control costs under 0.05.
 #
-# With more dimensions a smaller σ is enough. At m = 500 the SMDS noise acts much as noise in the full
-# space does.
+# **In a plane it does not.** There σ = 50 costs under a tenth. The result needs σ = 300, which we added
+# afterwards, and then it appears in five cases of six.
+#
+# The lengths say why. In every subspace, the harm comes once the edit is 3 to 6 spreads long. A σ does not carry over between
+# models, so the paper's own may reach that length sooner.
 #
 # Accuracy can fall below a third, because only the right person's date is damaged. The solver then
 # prefers the other two.
@@ -290,42 +335,38 @@ show_claims(board, "noise", solver=True)
 # and add a harder control: a random plane among the directions in which the states vary most.
 
 # %% tags=["hide-input"]
-fair = noise[noise["kind"].isin([SMDS, RANDOM, TOP])].query("m == m.min()")
-figure(
-    charts.panels(
-        charts.curves(
-            fair,
-            "accuracy",
-            "accuracy",
-            by="kind",
-            x="length",
-            x_title="length / spread",
-            log_x=True,
-            height=150,
-        ),
-        fair,
-        "task",
-    ),
-    "Noise in a plane, with the controls as long as the SMDS edit. The spread is the typical distance of a state from the mean state.",
-    "Two panels of three curves, which all fall towards chance as the noise grows longer.",
-)
-used = rows("breaking", "verdicts").set_index("task")
+fair = tables["breaking"]["fair"].set_index(["solver", "kind"])
+gaps = {
+    "accuracy_gap": "SMDS less this",
+    "accuracy_gap_low": "low",
+    "accuracy_gap_high": "high",
+}
 table(
-    used[["verdict", "accuracy", "p"]],
-    "The verdict of causal_test on the circle, in the first layer.",
-    digits=3,
+    fair[["length", "clean", "accuracy", *gaps]].rename(columns=gaps),
+    f"Accuracy on {settings.compared} prompts of date, under noise in a plane at σ = {settings.plane_sigma:.0f}. The difference has a paired 95% interval.",
 )
 
 # %% [markdown]
-# **The difference is gone.** At equal length, a random plane does about as much harm as the SMDS
-# plane. A plane among the top directions does at least as much.
+# **The difference is gone.** At equal length, the SMDS plane costs at most 0.03 more accuracy than a random one, and the
+# intervals rule out a gap above 0.09. A plane among the top directions does at least as much harm.
 #
 # So this noise shows that the solver needs the token. It does not single out the shape. We used only
 # the paper's penalty here, and [ours did
 # better](08_interventions.ipynb#at-later-layers-and-with-the-papers-penalty) on easier tasks.
 #
 # [`causal_test`](../book/causal.md) asks a sharper question: can the circle put in a month that its
-# fit never saw? The true order leads the shuffled ones, but not by enough for a verdict.
+# fit never saw?
+
+# %% tags=["hide-input"]
+used = tables["breaking"]["verdicts"].set_index("solver")
+table(
+    used[["verdict", "accuracy", "p", "carried"]],
+    "The verdict of causal_test on the circle, in the first layer.",
+    digits=3,
+)
+
+# %% [markdown]
+# In each seed the true order leads most shuffled ones, but not by enough for a verdict.
 
 # %% tags=["remove-input"]
 show_claims(board, "fair_random_as_published", "fair_top", solver=True)
@@ -362,8 +403,8 @@ figure(
 )
 
 # %% [markdown]
-# **They come together.** Up to step 100 the solver guesses on "first" and "last", and LP has no
-# shape. By step 150 both have jumped, and then both keep rising. Our checkpoints are 50 steps apart,
+# **They come together.** Up to step 150 the solver guesses on "first" and "last", and LP has no
+# shape. By step 200 both have jumped, and in seed 2 both wait until step 250. Our checkpoints are 50 steps apart,
 # so a smaller lead would be missed.
 #
 # The checkpoints of one run are not independent, so the correlation below describes this run, and no
@@ -379,9 +420,7 @@ show_claims(board, "correlation", solver=True)
 # only a line: nothing in them joins December to January. Which shape wins for the solver?
 
 # %% tags=["hide-input"]
-table_4 = rows("solved", "scores").pivot_table(
-    "score", ["task", "model"], "shape", sort=False
-)
+table_4 = tables["solved"]["scores"].pivot_table("score", "solver", "shape", sort=False)
 table(
     table_4,
     f"The paper's score at LP for each of the authors' shapes, on {settings.n} prompts.",
@@ -389,18 +428,26 @@ table(
 )
 
 # %% [markdown]
-# The half circle wins. The circle has risen too, as a circle can be read from a half circle.
+# The half circle wins in every seed. The circle has risen too, as a circle can be read from a half circle.
 #
 # One skill does join them. "The next person that took a bus after November was" may have a January
-# date as its answer. Can the solver answer that?
+# date as its answer. Do the months at LP then close into a circle? Their [gap](../book/glossary.md#gap) says so if it is near 0.
 
 # %% tags=["hide-input"]
-by_cue = tables["closing"]["accuracy"].pivot_table("share", "solver", "cue", sort=False)
-table(by_cue, f"Accuracy under each cue, on {settings.n} prompts.")
+by_cue = verdicts_of(tables["closing"]["geometry"]).merge(tables["closing"]["accuracy"])
+by_cue = (
+    by_cue.rename(columns={"share": "accuracy"})
+    .set_index(["cue", "solver"])
+    .sort_index()
+)
+table(
+    by_cue[["accuracy", "verdict", "gap", "gap_low", "gap_high"]],
+    f"The answer's month at LP under each cue, on {settings.n} prompts. The month that a cue names is taken out first.",
+)
 
 # %% [markdown]
-# Two seeds can, and seed 1 gets about six in ten. Whether the months at LP then close into a circle is a question for their
-# [gap](../book/glossary.md#gap), which we have not measured in the solvers.
+# **In two seeds of three, the year closes when the question needs it to.** Under "first" and "last" it is open in every seed.
+# That is the paper's explanation at work. Seed 1 keeps an open arc under "next", and answers as well as seed 2.
 
 # %% tags=["remove-input"]
 show_claims(board, "at_the_last_token", "closes", solver=True)
@@ -438,21 +485,21 @@ figure(
         orders,
         "panel",
     ),
-    f"The best alignment of a line, a half circle and a circle, on {settings.n} contexts. The rows are the model before fine-tuning, the control solver, and a solver that was taught English dates. The first two read the same prompts.",
-    "Nine panels of two curves. Only in the control solver does the made-up order rise to near 1, while the English order falls.",
+    f"The best alignment of a line, a half circle and a circle, on {settings.n} contexts. The rows are the model before fine-tuning, the control solver, and the three solvers that were taught English dates. The first two read the same prompts.",
+    "Fifteen panels of two curves. Only in the control solver does the made-up order rise to near 1, while the English order falls.",
 )
 
 # %% [markdown]
 # **It follows the calendar that it was taught.** At TE the months enter in the English order, since
 # the first six blocks were not trained. By layer 14 the made-up order has replaced it.
 #
-# At LP only the made-up order appears. The solver that was taught English dates shows the reverse. So
+# At LP only the made-up order appears. The solvers that were taught English dates show the reverse. So
 # the order at LP serves the task, and is no mere inheritance.
 #
 # Before fine-tuning, the made-up order reaches 0.52 under "first". With only twelve months to compare,
 # that is within chance (p = 0.11).
 #
-# We trained only one such control, and its alignment does not say which of the three shapes it uses.
+# This is one run of one made-up calendar, and its alignment does not say which of the three shapes it uses.
 
 # %% tags=["remove-input"]
 show_claims(board, "own_calendar", solver=True)
@@ -465,7 +512,7 @@ show_claims(board, "own_calendar", solver=True)
 #
 # We exchange only the part of their states that lies in the circle. The [positive
 # control](../book/glossary.md#positive-control) exchanges all that marks the month. The other control uses a circle of
-# shuffled months.
+# shuffled months, and is stretched to the same length in each prompt.
 #
 # There are two ways to say which part lies in the circle. One is the plane that SMDS *reads* from.
 # The other, by least squares, is the plane along which the months themselves differ.
@@ -480,15 +527,24 @@ figure(
         2,
     ),
     f"How often the other person becomes the answer, in {settings.edited} prompts, with 95% intervals.",
-    "Four panels of five bars. Swapping the whole month has the longest bar in the early layers.",
+    "Four panels of six bars. Swapping the whole month has the longest bar in the early layers.",
+)
+
+# %% tags=["hide-input"]
+early = tables["binding"]["swaps"].query("layer == layer.min()")
+table(
+    early.groupby("kind", sort=False)[["share", "length"]]
+    .agg(span)
+    .rename(columns={"share": "answers swapped"}),
+    "The same in the first of those layers, as ranges over the seeds. An edit's length is in spreads.",
 )
 
 # %% [markdown]
-# **Yes.** Up to layer 12, exchanging two dimensions is enough to exchange the answer in about six
-# prompts of ten. A circle of shuffled months does so in under two.
+# **In the plane of least squares, yes.** Up to layer 12, exchanging two dimensions exchanges the answer in 55% to 66% of
+# the prompts. An equally long exchange of shuffled months does so in 23% to 30%.
 #
-# The plane that SMDS reads from, with the paper's penalty, does next to nothing. A direction from
-# which a feature can be read need not be one that the model listens to.
+# **In the SMDS plane, no.** It swaps at most 1%. That edit is much shorter, but stretched to the same length it still stays
+# under a fifth. A direction from which a feature can be read need not be one that the model listens to.
 #
 # By layer 18 even the whole month has no effect. LP has already fetched what it needs.
 
@@ -503,7 +559,7 @@ show_claims(board, "binding", solver=True)
 # answer's period on a logarithmic line, on which each doubling is an equal step.
 #
 # We teach this task to three new solvers. They share a start of 200 steps on dates, which takes 12
-# minutes on the same two cores. Each then spends 16 to 19 minutes on lessons like this.
+# minutes on two cores of an Intel Ice Lake. Each then spends 16 to 19 minutes on lessons like this.
 
 # %%
 show_lesson("periodic")
@@ -645,20 +701,21 @@ show_claims(board, "clock", solver=True)
 # **A fine-tuned small model is not a large instruction-tuned one.** The solver learned these
 # questions and nothing else, and may answer them in a way of its own.
 #
-# **It is one recipe.** On dates, only one of its three runs passes on every skill.
+# **It is one recipe.** Its three runs on dates agree on most questions, but not on whether the year closes.
 #
 # ## Take-aways
 #
 # - A model that can do the task carries the answer's date to the last token. The shape and the skill
 #   arrive together.
 # - The task sets the order: taught a made-up calendar, a solver puts its months in that order.
-# - The question picks a person, and as much of that person's date comes along whatever was asked.
+# - The geometry at LP follows the question, but the question's words alone give it too. About as much of the date
+#   comes along whatever was asked.
 # - The paper's log line for `periodic` wins before the task is learned, and scores higher after. On
 #   `duration` it loses to a plain line.
 # - A solver of the clock, like the paper's models, scores high only where the time is written.
-# - The paper's noise test is met with its own control, in three cases of four, and not with one of
-#   equal length.
-# - Swapping two dates within the circle swaps the answer. That is the best evidence in this book that
+# - The paper's noise test is met with its own control, though in a plane only beyond its range of σ. It is
+#   not met with a control of equal length.
+# - Swapping two dates within the circle of least squares swaps the answer, and within the SMDS plane it does not. The first is the best evidence in this book that
 #   the shape is used on the paper's own task.
 #
 # ## Exercises
@@ -720,19 +777,19 @@ from shapehappens.experiments.pages.checks import assert_near, checking
 if profile == "book":
     with checking("Its exam uses names that it was never taught"):
         assert not names and (not sets)
-    with checking("only seed 0 reaches our pass mark of 90% on every skill"):
-        weak = exam.query("share < 0.9")[["solver", "skill", "share"]].round(2)
-        assert weak.to_numpy().tolist() == [
-            ["seed 1", "next", 0.78],
-            ["seed 2", "last", 0.89],
-        ]
-    with checking("Including it would change no verdict"):
-        excused = tables["teaching"]["exam"].copy()
-        excused.loc[excused["solver"] == "seed 2", "share"] = 1
-        counted = scoreboard(
-            tables | {"teaching": {"exam": excused}}, get_profile(profile)
-        )
-        assert counted["solver_verdict"].equals(board["solver_verdict"])
+    with checking("each gets 90% or more on every skill"):
+        assert exam["share"].min() >= 0.9
+    with checking("that order is clearly new only under"):
+        ordered = arrived[~arrived["verdict"].isin(["none", "cluster"])]
+        assert ordered["site"].value_counts().to_dict() == {"LP": 6, "A": 1}
+        assert ordered.query("p_baseline <= 0.01")["cue"].tolist() == ["last"] * 3
+    with checking("the geometry that it asks about aligns best, in every seed"):
+        assert board.loc["reshaping", "solver_count"] == "9 of 9"
+    with checking("It is as clear with the three statements deleted"):
+        for cue, own in EXPECTED.items():
+            assert (
+                np.ptp(aligned[own].xs(cue, level="cue").drop((ALONE, "before"))) < 0.1
+            )
     with checking("The question about the month is learned first"):
         assert arrives.index[0] == "month"
     with checking("It passes on every skill"):
@@ -755,57 +812,82 @@ if profile == "book":
         at_lp = orders.query("reading != 'TE' and p <= 0.01")
         assert set(zip(at_lp["solver"], at_lp["order"], strict=True)) == {
             ("control", "made-up"),
-            ("seed 2", "English"),
+            *((f"seed {seed}", "English") for seed in range(3)),
         }
-    with checking("the answer's date rises from layer 16, peaks at layer 20"):
+    with checking("pulls ahead from layer 17, peaks at layer 20"):
         solver = layers.query("step == @last_step").pivot_table(
             "paper_score", "layer", ["site", "date"]
         )
-        assert (
-            solver["LP", "asked"].idxmax() == 20
-            and solver["LP", "asked"][15] < 1.4 < solver["LP", "asked"][16]
-        )
-    with checking("A weaker copy appears at A from layer 20"):
-        assert solver["A", "asked"][19] < 1.2 < 1.5 < solver["A", "asked"][20]
+        lead = solver["LP", "asked"] - solver["LP", "not asked"]
+        assert solver["LP", "asked"].idxmax() == 20 and lead[16] < 0.1 < 0.3 < lead[17]
+    with checking("A weaker copy appears at A"):
+        assert 1.5 < solver["A", "asked"].max() < solver["LP", "asked"].max()
     with checking("Before fine-tuning, both dates score near chance at LP"):
         assert layers.query("step == 0 and site == 'LP'")["paper_score"].max() < 1.3
-    with checking("LP predicts over two fifths of the date's variance"):
-        r2 = kept.query("model == 'solver'").pivot_table("r2", "layer", ["date", "cue"])
+    with checking("LP predicts 30% to 44% of the date's variance"):
+        r2 = tables["keeping"]["kept"].query("solver != 'before'")
+        best = r2.pivot_table("r2", "solver", ["date", "cue"], aggfunc="max")[
+            "the answer's"
+        ]
+        assert [span(best["warmth"]), span(best["order"])] == [
+            "0.30 to 0.44",
+            "0.33 to 0.38",
+        ]
+    with checking("is gone by layer 24"):
+        assert kept.query('layer == 24 and date != "the answer\'s"')["r2"].max() < 0.05
+    with checking("By step 200 both have jumped"):
+        runs = over_training(tables["forming"]["scores"], tables["forming"]["accuracy"])
+        for jumped in ("accuracy > 0.5", "asked > 1.4"):
+            assert runs.query(jumped).groupby("solver")["step"].min().tolist() == [
+                200,
+                200,
+                250,
+            ]
+    with checking("The half circle wins in every seed"):
+        assert set(table_4.idxmax(axis=1)) == {"semicircular"}
+    with checking("In two seeds of three, the year closes"):
+        closed = by_cue.index[by_cue["verdict"] == "circular"]
+        assert closed.tolist() == [("next", "seed 0"), ("next", "seed 2")]
+        assert_near(
+            by_cue.loc["next", "accuracy"][["seed 1", "seed 2"]], 0.83, within=0.005
+        )
+    with checking("exchanges the answer in 55% to 66% of"):
+        shares = tables["binding"]["swaps"].pivot(
+            index=["layer", "solver"], columns="kind", values="share"
+        )
+        circle, shuffled = shares.loc[:12].filter(like="least squares").T.to_numpy()
+        assert (span(circle), span(shuffled)) == ("0.55 to 0.66", "0.23 to 0.30")
+    with checking("It swaps at most 1%"):
+        assert max(shares["SMDS plane"].max(), shares.loc[18].max(axis=None)) < 0.015
+        assert shares.filter(like="SMDS").max(axis=None) < 0.2
+    with checking("the paper's result appears within the authors' range"):
+        cases = as_in_figure_7(every_seed).query("appears")
+        assert len(cases.query("m > 2").groupby(["solver", "task", "m"])) == 12
+    with checking("and then it appears in five cases of six"):
+        assert cases.query("m == 2")["sigma"].tolist() == [300] * 5
         assert (
-            r2.loc[20, "the answer's"].between(0.4, 0.5).all()
-            and r2.loc[24, "another's"].max() < 0
+            every_seed.query("m == 2 and sigma <= 50").eval("clean - accuracy").max()
+            < 0.1
         )
-    with checking("By step 150 both have jumped"):
-        steps = course.set_index("step")
+    with checking("the harm comes once the edit is 3 to 6 spreads long"):
+        harmful = cases.merge(every_seed.query("kind == @SMDS"))
         assert (
-            steps.loc[:100, "accuracy"].max() < 0.36
-            and steps.loc[:100, "asked"].max() < 1.1
+            harmful.groupby(["solver", "task", "m"])["length"].min().between(3, 6).all()
         )
-        assert steps.loc[150, "accuracy"] > 0.75 and steps.loc[150, "asked"] > 1.9
-    with checking("The half circle wins"):
-        assert table_4.loc["date"].loc["solver"].idxmax() == "semicircular"
-    with checking("Two seeds can, and seed 1 gets about six in ten"):
-        assert_near(by_cue["next"].drop("before"), [0.9, 0.6, 0.8], within=0.05)
-    with checking("exchange the answer in about six prompts of ten"):
-        shares = swaps.pivot(index="layer", columns="kind", values="share")
-        assert shares.loc[:12, "the circle, by least squares"].between(0.58, 0.66).all()
-    with checking("A circle of shuffled months does so in under two"):
-        assert shares.filter(like="shuffled").max(axis=None) < 0.2
-    with checking("does next to nothing"):
-        assert max(shares["SMDS plane"].max(), shares.loc[18].max()) < 0.05
-    with checking("noise of σ = 300 brings accuracy down to about a half"):
-        at_300 = noise.query("sigma == 300").pivot(
-            index="task", columns="kind", values="accuracy"
+    with checking("the SMDS plane costs at most 0.03 more accuracy"):
+        random, top = (
+            fair.xs(kind, level="kind")
+            for kind in ("random subspace", "top components")
         )
-        assert at_300[SMDS].between(0.45, 0.55).all() and at_300[PUBLISHED].min() > 0.88
-    with checking("a random plane does about as much harm"):
-        assert (at_300[RANDOM] - at_300[SMDS]).max() < 0.15 and (
-            at_300[TOP] < at_300[SMDS]
-        ).all()
+        assert (
+            random["accuracy_gap"].min() > -0.035
+            and random["accuracy_gap_low"].min() > -0.09
+        )
+        assert top["accuracy_gap"].min() > 0
     with checking("a factor of 6 or more at every m"):
         assert (lengths[SMDS] / lengths[PUBLISHED]).min() > 6
     with checking("but not by enough for a verdict"):
-        assert used["verdict"].item() == "not tested"
+        assert set(used["verdict"]) == {"not tested"} and used["p"].max() < 0.1
     with checking("Seed 0 never learns"):
         missed = final.stack().loc[lambda share: share < 0.9]
         assert missed.index.tolist() == [("seed 0", "least")] and missed.item() < 0.4

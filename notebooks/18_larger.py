@@ -10,15 +10,15 @@
 # # A model of the paper's size
 #
 # **A model of the paper's size can do four of its eight tasks as it comes. On one, its last token
-# holds the paper's logarithmic scale. But with independent dates, we find no circle there.**
-# Noise in a shape can harm its answers, but not clearly more than other noise of equal length.
+# holds the paper's logarithmic scale.** On `date`, noise in the circle's plane harms its answers a little, and
+# more than random noise of equal length does. Against noise among the top directions, we cannot tell.
 #
 # [The solver](17_solver.ipynb) had to be taught the task. The paper's models were not, and its main
 # ones have about 3 billion parameters. So we now take a model of that size, SmolLM3-3B, and change
 # none of its weights.
 #
 # You will see which tasks it can do, and then test the paper's three claims on them. The
-# rules were written down before the runs, though that for noise was revised after its first run. The chapter reads stored tables only, and runs in a few
+# rules were written down before the runs. The chapter reads stored tables only, and runs in a few
 # seconds.
 
 # %% tags=["parameters"]
@@ -27,13 +27,12 @@ profile = "book"
 # %% tags=["hide-input"]
 import pandas as pd
 
-from shapehappens.causal.damage import PUBLISHED, SMDS, TOP
+from shapehappens.causal.damage import PUBLISHED, RANDOM, SMDS, TOP
 from shapehappens.causal.scoring import share_with_interval
 from shapehappens.experiments import results
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.claim_tables import show_claims
 from shapehappens.experiments.pages.notebook import figure, say, table
-from shapehappens.experiments.paper.claims.larger import felt_noise
 from shapehappens.experiments.scoreboard import scoreboard
 from shapehappens.plots.theme import SCORE
 from shapehappens.profiles import get_profile
@@ -134,7 +133,8 @@ figure(
 
 # %% [markdown]
 # **We find no circle at LP.** It scores 1.00 there, and 0.96 with shuffled labels. At TE it stands
-# far above its shuffled score, so these prompts can reveal a strong circle. A faint one could be missed.
+# far above its shuffled score, so these prompts can reveal a strong circle. A faint one could be missed:
+# [the run on 500 right answers](20_table_four.ipynb#does-the-circle-win-in-a-model-of-the-papers-size) is the better test.
 #
 # The half circle wins at LP, and it and the line do stand above their shuffled scores. But they do so
 # in the untrained network too. The cue's own word can do that: the date of whoever was "first" tends to be early.
@@ -169,7 +169,7 @@ show_claims(board, "larger_at_the_last_token")
 # %% [markdown]
 # ## Does the question change what is kept?
 #
-# F2 says that the question reshapes what the model holds. We test it [as we did the
+# Does a question that needs less of the date keep less of it? We ask that [as we did of the
 # solver](17_solver.ipynb#does-the-question-change-what-is-kept), on the same contexts. Each is read under two cues that
 # this model can answer: one about order, and one about warmth.
 #
@@ -197,7 +197,7 @@ figure(
 # answers that cue better, in 66% of these prompts against 47%. So the curves differ in more than the question.
 
 # %% tags=["remove-input"]
-show_claims(board, "larger_reshaping")
+show_claims(board, "larger_date_kept")
 
 # %% [markdown]
 # ## Does noise in the shape hurt?
@@ -232,17 +232,28 @@ figure(
 )
 
 # %% [markdown]
-# **The paper's result appears on one task.** On `date_temperature`, SMDS noise does clear harm, and the
-# published control does none.
+# **So few prompts settle little.** Only on `date_temperature` does SMDS noise do clear harm, and equally long noise
+# among the top components does as much there.
 #
-# **But that does not single out the shape.** Equally long noise among the top components does as much
-# there. On no task does the SMDS edit clearly do more harm than that control.
+# One comparison favours the paper. On `date`, the shorter SMDS edit leaves a log-probability 0.155 lower than an equally long
+# random one, and that interval excludes 0. Among so many comparisons, it could be luck. So we repeat it on new prompts.
+
+# %% tags=["hide-input"]
+repeat = larger["repeat"].set_index("kind")
+gaps = {"gap": "SMDS less this", "gap_low": "low", "gap_high": "high"}
+table(
+    repeat[["length", "clean", "accuracy", "change", *gaps]].rename(columns=gaps),
+    f"The shorter noise on {settings.repeated} new prompts of date. Clean is the accuracy without noise. The last four columns are in log-probability, with a paired 95% interval.",
+)
+
+# %% [markdown]
+# **It holds.** SMDS noise lowers the log-probability by 0.22 more than random noise of equal length (0.11 to 0.34). It beats the
+# published control too. This is our one result in which the paper's own edit survives that control on the paper's own task.
 #
-# A comparison between harmless edits would mean little. So our rules judge each task at the smallest size
-# at which some noise does clear harm. On `date` none does, and so it gives no verdict.
+# The harm is small. Accuracy goes from 0.46 to 0.44, and part of the gap arises because the random noise helps a little.
 #
-# On `duration` and `periodic`, the harm that sets that size is only just clear. With so few prompts, a
-# modest gap between two edits would be missed.
+# Against noise among the top components, the log-probability cannot tell: the gap is 0.06 (−0.07 to 0.18). By accuracy SMDS noise does
+# worse than that control too, but our rule named the log-probability.
 
 # %% tags=["remove-input"]
 show_claims(board, "larger_noise", "larger_fair_random", "larger_fair_top")
@@ -250,12 +261,11 @@ show_claims(board, "larger_noise", "larger_fair_random", "larger_fair_top")
 # %% [markdown]
 # ## What this does not show
 #
-# **It is one model, on few prompts.** It is not among the paper's models, and we keep the prompts that
-# it gets wrong, where the paper drops them. On `date` that is nearly half, so a circle in the others
-# could be diluted.
+# **It is one model, on few prompts.** It is not among the paper's models, and in this chapter we keep the prompts that
+# it gets wrong, where the paper drops them.
 #
-# **Of the tasks that the paper edits, it can do only `date`.** That is the one on which our noise settles
-# nothing.
+# **Of the tasks that the paper edits, it can do only `date`,** and it gets under half of the edited prompts right. So the noise has
+# little accuracy to take away.
 #
 # **Its control is small.** The boxes call the untrained network a twin, but it has only 135 million
 # parameters.
@@ -264,7 +274,8 @@ show_claims(board, "larger_noise", "larger_fair_random", "larger_fair_top")
 #
 # - A model of 3 billion parameters can do some of the paper's tasks as it comes.
 # - Of the paper's shapes at the last token, we find the logarithmic scale, and not the circle.
-# - Where noise in the shape harms it, we cannot tell that noise from other noise of equal length.
+# - On `date`, noise in the circle's plane does a little more harm than random noise of equal length. On the other
+#   tasks our prompts are too few to tell.
 #
 # ## Exercises
 #
@@ -330,7 +341,7 @@ if profile == "book":
         assert set(by_kind.loc[SMDS, "length"].round()) == {4, 23, 24}
     with checking("That is a plane for"):
         assert by_kind.loc[SMDS, "m"].tolist() == [2, 2, 1, 1, 1, 1, 1, 1]
-    with checking("The paper's result appears on one task"):
+    with checking("Only on `date_temperature` does SMDS noise do clear harm"):
         for clear in (
             by_kind.loc[SMDS].query("high < 0"),
             by_kind.loc[PUBLISHED].query("gap_high < 0"),
@@ -338,14 +349,30 @@ if profile == "book":
             assert clear["task"].tolist() == ["date_temperature"] * 2
         warmth = by_kind.query("task == 'date_temperature'")
         assert (warmth.loc[PUBLISHED, "high"] > 0).all()
-    with checking("On no task does the SMDS edit clearly do more harm"):
+    with checking("among the top components does as much there"):
         assert (warmth.loc[TOP, "gap"] > 0).all()
         assert (by_kind.loc[TOP, "gap_high"] > 0).all()
-    with checking("the harm that sets that size is only just clear"):
-        clearest = felt_noise(noise).groupby("task")["high"].min()
-        assert (
-            "date" not in clearest and clearest[["duration", "periodic"]].min() > -0.05
-        )
+    with checking("leaves a log-probability 0.155 lower"):
+        first = by_kind.loc[RANDOM].query("task == 'date'").iloc[0]
+        assert round(first["gap"], 3) == -0.155 and first["gap_high"] < 0
+    with checking("lowers the log-probability by 0.22 more than random noise"):
+        assert repeat.loc[RANDOM, list(gaps)].astype(float).round(2).tolist() == [
+            -0.22,
+            -0.34,
+            -0.11,
+        ]
+        assert repeat.loc[PUBLISHED, "gap_high"] < 0 < repeat.loc[RANDOM, "change"]
+    with checking("Accuracy goes from 0.46 to 0.44"):
+        assert repeat.loc[SMDS, ["clean", "accuracy"]].astype(float).round(
+            2
+        ).tolist() == [0.46, 0.44]
+    with checking("the gap is 0.06 (−0.07 to 0.18)"):
+        assert repeat.loc[TOP, list(gaps)].astype(float).round(2).tolist() == [
+            -0.06,
+            -0.18,
+            0.07,
+        ]
+        assert repeat.loc[TOP, "accuracy_gap_high"] < 0
     with checking("All four passes stand"):
         confirmed = again.loc[settings.model.label]
         assert confirmed["above_chance"].all()

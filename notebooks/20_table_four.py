@@ -11,8 +11,7 @@
 #
 # **On the authors' own prompts, a count of each prompt's words reaches the paper's scores on six of
 # its eight tasks, and picks the paper's shape on six.** It does not pick the circle on `date`, so
-# that winner may be a model's own. Of our two models, the small one picks it, and the one of the
-# paper's size does not.
+# that winner may be a model's own. But in our model of the paper's size, the circle does not win.
 #
 # The paper's Table 4 gives, for each task, the shape that fits best at [LP](../book/glossary.md#site),
 # the last token of the prompt, and its [score](../book/glossary.md#score). It is read as a picture of how a model holds the answer's
@@ -68,7 +67,10 @@ from shapehappens.experiments.measures import verdicts_of
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.claim_tables import show_claims
 from shapehappens.experiments.pages.notebook import figure, say, table
-from shapehappens.experiments.paper.claims.own_prompts import published_scores, reported_shape
+from shapehappens.experiments.paper.claims.own_prompts import (
+    published_scores,
+    reported_shape,
+)
 from shapehappens.experiments.paper.deciding_run import AUTHORS, INDEPENDENT
 from shapehappens.experiments.paper.table_four import TRAINED, TWIN, WORD_COUNTS
 from shapehappens.experiments.scoreboard import scoreboard
@@ -123,8 +125,9 @@ table(
 # `notable` and `time_of_day_phase` another shape is within 0.05 in most samples, and on `time_of_day` every
 # shape is near chance.
 #
-# **On `date` they never pick the circle, and the trained model always does.** UNTRAINED_SENTENCE So the prompts explain the size of that score, and not
-# its winner. That is a point for the paper.
+# **On `date` they never pick the circle, and the trained model always does.** So the words explain the size
+# of that score, and not its winner. That is a point for the paper, though a weak one: the untrained network
+# picks the circle in two samples too, with a far lower score.
 #
 # The winner still does not show reasoning. The 135M model answers a third of these prompts correctly,
 # which is chance. Its [months lie on a circle](05_shapes.ipynb) where they are read, and a mere blend of
@@ -154,7 +157,9 @@ def show_run(dates):
     rows = deciding["scores"][deciding["scores"]["dates"] == dates]
     figure(
         charts.panels(
-            charts.bars(charts.with_spread(rows), "score", SCORE, control="shuffled", width=150),
+            charts.bars(
+                charts.with_spread(rows), "score", SCORE, control="shuffled", width=150
+            ),
             rows,
             "reader",
         ),
@@ -225,13 +230,14 @@ show_claims(board, "independent_circle")
 #
 # - Before you read a score as a fact about a model, give the same prompts to a count of their words.
 # - On the authors' prompts, that count reaches Table 4's scores on six tasks of eight, and picks its shapes on six.
-# - The circle's win on `date` is not the prompts' doing. But our model of the paper's size has an open arc
+# - A count does not give the circle's win on `date`. But our model of the paper's size has an open arc
 #   there, and little of that is left with independent dates.
 #
 # ## Exercises
 #
 # **Take the shortcut away.** (Easy, 5 minutes.) Score the circle on word counts of prompts with
 # independent dates. *Hint:* leave `windowed` out. You should see a score near 1.
+
 
 # %% tags=["hide-cell", "solution"]
 # Solution
@@ -252,7 +258,9 @@ say(f"The circle scores {without:.1f}.")
 # Solution
 seasons = sh.make_task("date_season", n=500)
 from_cue = count_score(seasons["cue"], seasons["label"], "cluster")
-say(f"The clusters score {from_cue:.0f}, with no date in sight. The cue names the season.")
+say(
+    f"The clusters score {from_cue:.0f}, with no date in sight. The cue names the season."
+)
 
 # %% [markdown]
 # **How many kept answers are luck?** (Medium, 10 minutes.) Suppose that the larger model knows some
@@ -275,13 +283,18 @@ if profile == "book":
     with checking("The counts do better"):
         assert counted > 3
     with checking("and on all six they beat the highest too"):
-        means, theirs = ranges.mean().unstack()[WORD_COUNTS], published.groupby("task")["score"]
+        means, theirs = (
+            ranges.mean().unstack()[WORD_COUNTS],
+            published.groupby("task")["score"],
+        )
         assert (means >= theirs.min()).sum() == (means > theirs.max()).sum() == 6
     with checking("the counts' mean falls 0.02 short"):
         assert_near(theirs.min()["duration"] - means["duration"], 0.02, within=0.005)
         assert_near(means["time_of_day"], 1, within=0.05)
     with checking("None of them can do the tasks"):
-        right = tables["wordcounts"]["accuracy"].groupby(["reader", "task"])["share"].mean()
+        right = (
+            tables["wordcounts"]["accuracy"].groupby(["reader", "task"])["share"].mean()
+        )
         assert right.max() < 0.37
         assert_near(right[TRAINED.label, "date"], 1 / 3, within=0.01)
     with checking("On six tasks the counts pick the paper's shape in most samples"):
@@ -290,23 +303,41 @@ if profile == "book":
         by_counts = tables["wordcounts"]["scores"].query("reader == @WORD_COUNTS")
         by_sample = by_counts.groupby(["task", "sample"])["score"]
         leads = by_sample.agg(lambda scores: -scores.nlargest(2).diff().iloc[1])
-        assert (leads.groupby("task").median()[["notable", "time_of_day_phase"]] < 0.05).all()
-    with checking("On `date` they never pick the circle, and the trained model always does"):
-        assert wins.loc["date"].to_numpy().tolist() == [[0, 3, 0]]
+        assert (
+            leads.groupby("task").median()[["notable", "time_of_day_phase"]] < 0.05
+        ).all()
+    with checking(
+        "On `date` they never pick the circle, and the trained model always does"
+    ):
+        assert wins.loc["date"].to_numpy().tolist() == [[0, 3, 2]]
     with checking("The circle scores 2.11, a little under the paper's range"):
         assert close[larger].idxmax() == "semicircular"
-        assert_near(close[larger][["circular", "semicircular"]], [2.11, 2.34], within=0.005)
-    with checking("the untrained network gives the circle 2.40, and the word counts 3.87"):
-        assert_near(close.loc["circular", [TWIN.label, WORD_COUNTS]], [2.4, 3.87], within=0.005)
+        assert_near(
+            close[larger][["circular", "semicircular"]], [2.11, 2.34], within=0.005
+        )
+    with checking(
+        "the untrained network gives the circle 2.40, and the word counts 3.87"
+    ):
+        assert_near(
+            close.loc["circular", [TWIN.label, WORD_COUNTS]], [2.4, 3.87], within=0.005
+        )
     with checking("this model's circle scores 6.7, and"):
-        at_te = deciding["expression"].query("dates == @AUTHORS").set_index("shape")["score"]
+        at_te = (
+            deciding["expression"]
+            .query("dates == @AUTHORS")
+            .set_index("shape")["score"]
+        )
         assert at_te.idxmax() == "linear" and round(at_te["circular"], 1) == 6.7
     with checking("they form an open arc"):
         assert verdicts.loc[(AUTHORS, larger), "verdict"] == "semicircular"
     with checking("The circle falls from 2.11 to 1.34"):
-        assert_near(apart.loc["circular", [larger, WORD_COUNTS]], [1.34, 1.25], within=0.005)
+        assert_near(
+            apart.loc["circular", [larger, WORD_COUNTS]], [1.34, 1.25], within=0.005
+        )
     with checking("though narrowly (p = 0.013)"):
-        assert_near(verdicts.loc[(INDEPENDENT, larger), "p_order"], 0.013, within=0.0005)
+        assert_near(
+            verdicts.loc[(INDEPENDENT, larger), "p_order"], 0.013, within=0.0005
+        )
     with checking("knows about a quarter of the answers"):
         assert_near(known[INDEPENDENT], 0.25, within=0.03)
     with checking("You should see a score near 1"):

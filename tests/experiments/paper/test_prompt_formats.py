@@ -1,11 +1,9 @@
 """The formats in which the larger model is asked, and the rules that chose its studies."""
 
-import pandas as pd
 import pytest
 
 from shapehappens import make_task
 from shapehappens.experiments import results
-from shapehappens.experiments.paper.claims.larger import felt_noise
 from shapehappens.experiments.paper.prompt_formats import in_format
 from shapehappens.experiments.paper.settings import Larger
 from shapehappens.experiments.scoreboard import scoreboard
@@ -34,19 +32,9 @@ def test_the_profile_names_what_the_stated_rules_choose():
     assert set(Larger.studied) == solved
 
 
-def test_noise_is_judged_at_the_smallest_size_that_does_harm():
-    rows = [
-        (task, size, kind, -0.1 if (task, kind) in harmed else 0.1)
-        for size, harmed in {1: {("a", "other")}, 2: {("a", "own"), ("b", "own")}}.items()
-        for task in "abc"
-        for kind in ("own", "other")
-    ]
-    felt = felt_noise(pd.DataFrame(rows, columns=["task", "size", "kind", "change_high"]))
-    assert felt[["task", "size"]].to_numpy().tolist() == [["a", 1]] * 2 + [["b", 2]] * 2
-
-
 def test_a_gap_between_harmless_edits_is_no_verdict():
     tables = results("larger")
-    tables["noise"] = tables["noise"].assign(change_high=0.1, gap_high=-0.1)
+    for name in ("noise", "repeat"):
+        tables[name] = tables[name].assign(change_high=0.1, gap_high=-0.1)
     board = scoreboard({"larger": tables}, PROFILES["book"])
     assert set(board.filter(regex="larger_(noise|fair)", axis=0)["verdict"]) == {"not tested"}

@@ -89,7 +89,7 @@ def _against(e: Evidence, rival: str) -> Finding:
         f"{span(other['accuracy'])} under the control. The log-probability changes by "
         f"{span(own['change'])}, against {span(other['change'])}",
         own["model"],
-        other["gap_high"] < 0,
+        (other["gap_high"] < 0) & (own["change_high"] < 0),
         "Noise of this length does harm the answer" if is_felt else "",
         f"A gap of {span(other['gap_high'] - other['gap'])} in log-probability",
     )
@@ -101,8 +101,8 @@ NOISE = f"{CHAPTER}#does-noise-in-the-shape-hurt"
 @CLAIMS.add("F3, Fig. 7", NOISE, "Noise in the shape hurts more than in a random subspace")
 def larger_noise(e: Evidence) -> Finding:
     """Per task that it can do, with α = 0.1, at a size of 4.5 spreads: noise in the shape's own
-    one or two dimensions lowers the answer's log-probability more than the published control, by a
-    paired 95% interval. On `date` it is the repeat that counts."""
+    one or two dimensions lowers the answer's log-probability, and more than the published control,
+    by paired 95% intervals. On `date` it is the repeat that counts."""
     return _against(e, PUBLISHED)
 
 
