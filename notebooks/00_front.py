@@ -122,7 +122,7 @@ show_headlines(
             "F2. Does a question about seasons turn dates into clusters?",
             "The clusters appear, but the question alone gives them too.",
         ),
-        "solver_beyond_the_cue": (
+        "solver_reshaping": (
             "F2. In the solver, does the geometry follow the question?",
             "Yes, but the question alone gives the same geometry.",
         ),

@@ -14,7 +14,7 @@
 # do next to nothing. Its geometry does change with the question, but the question's own words do as much.
 # The paper's noise does about as much harm as other noise of the same length.
 #
-# The paper is about models that *reason* with their shapes. But every model so far has been at chance
+# The paper is about models that *reason* with their shapes. But every small model so far has been at chance
 # on its three-person tasks, and a model that cannot answer tells us little about how answers are
 # reached. So we teach one. [The next chapter](18_larger.ipynb) tries a larger model as it comes.
 #
@@ -230,10 +230,10 @@ table(
 #
 # **But it does not survive its controls.** It is as clear with the three statements deleted, and in the model
 # before fine-tuning, which only guesses. "In spring" names its class, and whoever is "first" tends to be early.
-# So this picture would appear whether or not the model reshapes its context.
+# So this picture would appear whether or not the model reshapes its context, and it cannot tell us which.
 
 # %% tags=["remove-input"]
-show_claims(board, "reshaping", "beyond_the_cue", solver=True)
+show_claims(board, "clusters", "reshaping", solver=True)
 
 # %% [markdown]
 # ## Does the question change what is kept?
@@ -784,7 +784,7 @@ if profile == "book":
         assert ordered["site"].value_counts().to_dict() == {"LP": 6, "A": 1}
         assert ordered.query("p_baseline <= 0.01")["cue"].tolist() == ["last"] * 3
     with checking("the geometry that it asks about aligns best, in every seed"):
-        assert board.loc["reshaping", "solver_count"] == "9 of 9"
+        assert board.loc["clusters", "solver_count"] == "9 of 9"
     with checking("It is as clear with the three statements deleted"):
         for cue, own in EXPECTED.items():
             assert (

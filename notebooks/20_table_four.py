@@ -102,7 +102,7 @@ table(
 # stay at chance, about 1, and the paper's models are only a little above it.
 #
 # Why is a count enough? In the three tasks about classes, the question itself names the class, as in
-# "in spring". In the others, a prompt's three values lie close together, so that any of them tells the answer's.
+# "in spring". In those about dates, events and intervals, a prompt's three values lie close together, so that any of them tells the answer's.
 
 # %% tags=["remove-input"]
 show_claims(board, "words_reach")
@@ -142,7 +142,7 @@ show_claims(board, "words_pick")
 # So we repeat the paper's experiment on `date`. [SmolLM3-3B](18_larger.ipynb) reads the authors' file until
 # it has answered 500 prompts correctly, and we keep those.
 #
-# We depart from the paper in two ways. The model is at chance on the plain prompt, so it gets its chat
+# We depart from the paper in two ways. On the plain prompt the model is not clearly above chance, so it gets its chat
 # template and three solved examples. And its answer is the likeliest of the three names, not a generated text.
 
 # %% tags=["hide-input"]
@@ -197,8 +197,8 @@ show_claims(board, "own_circle", "own_circle_needs_a_model")
 # %% [markdown]
 # ## Does it go when the dates are independent?
 #
-# The second run differs in its prompts, which are [ours](02_datasets.ipynb). Their three dates are
-# independent, so that the other two say nothing of the answer's. To allow that, the cue asks for the
+# The second run differs in its prompts, which are [ours](02_datasets.ipynb). Each of the other two dates is
+# independent of the answer's. To allow that, the cue asks for the
 # first person or for the last.
 
 # %% tags=["hide-input"]
@@ -206,9 +206,9 @@ apart = show_run(INDEPENDENT)
 
 # %% [markdown]
 # **Most of it goes.** The circle falls from 2.11 to 1.34, where shuffled labels give 0.97. The word
-# counts reach 1.25, since the date of whoever is "first" tends to be early.
+# counts reach 1.25: one date of the three is still the answer's, and whoever is "first" tends to be early.
 #
-# The table above removes that effect of the cue's word. It then shows no order in the model's months,
+# The verdicts above remove the effect of the cue's word. They then show an order in the counts, and none in the model,
 # though narrowly (p = 0.013).
 
 # %% tags=["remove-input"]

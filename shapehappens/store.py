@@ -219,7 +219,8 @@ def files_of(unit: Unit) -> Files:
         tables = unit.compute() | running.tables
     finally:
         _running.reset(token)
-    texts, geometries = {}, {}
+    texts: dict[str, bytes] = {}
+    geometries: dict[str, bytes] = {}
     for name, table in tables.items():
         if "geometry" in table:
             names = [f"{name}-{row}.safetensors" for row in range(len(table))]

@@ -77,9 +77,10 @@ class Reading:
             if len(set(tokens)) < len(tokens):
                 raise ValueError(f"{name}: two of the sites {list(edited)} end in one token.")
             if tokens and self.answers and max(tokens) >= prompt.stem:
+                last = edited[tokens.index(max(tokens))]
                 raise ValueError(
-                    f"{name}: the token at site {edited[np.argmax(tokens)]} merges with a choice "
-                    "that follows it, so it cannot be edited. End the prompt at a word's end."
+                    f"{name}: the token at site {last} merges with a choice that follows it, so "
+                    "it cannot be edited. End the prompt at a word's end."
                 )
             spans = {site: prompt.spans[site][POOLS[pool]] for site in self._sites}
             self._ask(row, spans, logits, tokens)

@@ -111,7 +111,7 @@ GEOMETRY = f"{CHAPTER}#does-the-question-change-the-geometry"
 
 
 @CLAIMS.add("", GEOMETRY)
-def reshaping(e: Evidence) -> Finding:
+def clusters(e: Evidence) -> Finding:
     """Per seed and cue, at LP, each at its best layer: of dates, seasons and warm or cold, the one
     that the cue asks about aligns best."""
     best = best_alignments(_rows(e, "reshaping", "geometry", *ENDS, "season", "warmth"))
@@ -127,7 +127,7 @@ def reshaping(e: Evidence) -> Finding:
 
 
 @CLAIMS.add("", GEOMETRY)
-def beyond_the_cue(e: Evidence) -> Finding:
+def reshaping(e: Evidence) -> Finding:
     """Per seed and cue: what the cue asks about aligns 0.1 better than with the cue alone, and than
     before fine-tuning."""
     best = best_alignments(_rows(e, "reshaping", "geometry", *ENDS, "season", "warmth"))

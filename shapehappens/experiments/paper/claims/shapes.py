@@ -261,16 +261,6 @@ def reshaping(e: Evidence) -> Finding:
 @CLAIMS.add(
     OURS,
     "07_cues#cues-that-do-not-name-the-class",
-    "Is the geometry under a cue more than the cue's own words give?",
-)
-def beyond_the_cue(e: Evidence) -> Finding:
-    """It takes a model that can answer under each cue."""
-    return Finding("None of the small models can, as it comes", [], [])
-
-
-@CLAIMS.add(
-    OURS,
-    "07_cues#cues-that-do-not-name-the-class",
     "Does a question about a class strip the exact date?",
 )
 def date_kept(e: Evidence) -> Finding:
