@@ -20,14 +20,16 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from filelock import FileLock
 
 from . import __version__
 from ._support.files import is_outdated, replacing
-from .inference.geometry import Geometry
+
+if TYPE_CHECKING:
+    from .inference.geometry import Geometry
 
 FORMAT = 1
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas", "torch", "transformers")
@@ -255,13 +257,15 @@ def tables_in(files: Files) -> Tables:
     return tables
 
 
-def _saved(geometry: Geometry) -> bytes:
+def _saved(geometry: "Geometry") -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         geometry.save(path := Path(folder, "geometry"))
         return path.read_bytes()
 
 
-def _loaded(content: bytes) -> Geometry:
+def _loaded(content: bytes) -> "Geometry":
+    from .inference.geometry import Geometry  # here, as it brings SciPy, which is slow to import
+
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "geometry")).write_bytes(content)
         return Geometry.load(path)

@@ -24,11 +24,11 @@ import pandas as pd
 from shapehappens.store import Store, Unit
 
 root, dies_at, writes = Path(sys.argv[1]), int(sys.argv[2]), []
-write_text = Path.write_text
+write_bytes = Path.write_bytes
 
 def half_then_die(path, text, **options):
     writes.append(path)
-    write_text(path, text[: len(text) // 2] if len(writes) == dies_at else text, **options)
+    write_bytes(path, text[: len(text) // 2] if len(writes) == dies_at else text, **options)
     if len(writes) == dies_at:
         os.kill(os.getpid(), signal.SIGKILL)
 
@@ -38,7 +38,7 @@ def compute():
     time.sleep(0.5)
     return {name: pd.DataFrame({"value": range(99)}) for name in "ab"}
 
-Path.write_text = half_then_die
+Path.write_bytes = half_then_die
 print(Store(root).get(Unit("study", {}, {}, compute))["b"]["value"].sum())
 """
 
