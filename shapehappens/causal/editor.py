@@ -79,11 +79,11 @@ class Editor:
             row = {"layer": layer, "edit": edit, "control": control}
             for name in ("accuracy", "log_probability"):
                 row[name] = after[name].mean()
-                row |= _columns(f"{name}_change", Estimate.of(after[name] - before[name]))
+                row |= Estimate.of(after[name] - before[name]).columns(f"{name}_change")
             if control == SHAPE:
                 own[layer, edit] = after["log_probability"]
             else:
-                row |= _columns("gap", Estimate.of(own[layer, edit] - after["log_probability"]))
+                row |= Estimate.of(own[layer, edit] - after["log_probability"]).columns("gap")
             rows.append(row)
         return pd.DataFrame(rows)
 
@@ -136,7 +136,3 @@ class Editor:
                     for answer, at in enumerate(stops.T)
                 ]
         return pd.DataFrame(rows, columns=["layer", "path", "stop", "answer", "probability"])
-
-
-def _columns(name: str, estimate: Estimate) -> dict[str, float]:
-    return dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))

@@ -22,6 +22,10 @@ class Estimate(NamedTuple):
         reach = values.sem() * stats.t.ppf(0.975, len(values) - 1)
         return cls(values.mean(), values.mean() - reach, values.mean() + reach)
 
+    def columns(self, name: str) -> dict[str, float]:
+        """Return it as three columns of a table: the name, and the name with _low and _high."""
+        return {name: self.mean, f"{name}_low": self.low, f"{name}_high": self.high}
+
     def __str__(self) -> str:
         return f"{self.mean:z.2f} ({self.low:z.2f} to {self.high:z.2f})"
 

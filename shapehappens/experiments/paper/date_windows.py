@@ -11,17 +11,15 @@ from sklearn.feature_extraction.text import CountVectorizer
 from shapehappens.labels.columns import read_labels
 from shapehappens.manifolds.layout import Layout
 from shapehappens.manifolds.ridge import PAPER_ALPHA
-from shapehappens.manifolds.shapes import Circular, Linear, Semicircular
 from shapehappens.profiles import Profile
 from shapehappens.store import Tables, Unit
 
 from ..activations import fingerprint, identity, recorded
 from ..catalogue import Model
-from ..measures import accuracy_table, nested_scores, row_folds, stack
+from ..measures import DATE_SHAPES, accuracy_table, nested_scores, row_folds, stack
 from ..solver.solvers import Solver, new_prompts, solvers_of
 
 VERSION = 1
-SHAPES = (Linear(), Semicircular(), Circular(365))
 BAG, UNTRAINED, PRETRAINED, SOLVER = "bag of words", "untrained", "pretrained", "solver"
 
 PromptsByWindow = dict[int, pd.DataFrame]
@@ -71,7 +69,7 @@ def _by_width(
     widths = {}
     for days, table in prompts.items():
         states, tables = read(table)
-        layouts = {shape.name: Layout(shape, read_labels(table["label"])) for shape in SHAPES}
+        layouts = {shape.name: Layout(shape, read_labels(table["label"])) for shape in DATE_SHAPES}
         penalties = {
             str(alpha): {
                 "scores": nested_scores(np.asarray(states), layouts, row_folds(len(table)), alpha)

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from shapehappens.causal.scoring import baseline
-from shapehappens.data.tasks import make_task
 from shapehappens.inference.discover import discover
 from shapehappens.models.recording import Recording
 from shapehappens.profiles import Profile
 from shapehappens.store import Tables, Unit
 
-from ..activations import fingerprint, identity, recorded
+from ..activations import fingerprint, identity, recorded, task_prompts
 from ..catalogue import Model
 from ..measures import DATE_SHAPES, geometry_table, stack
 from . import prompt_formats
@@ -38,7 +37,7 @@ def units(profile: Profile) -> Iterator[Unit]:
 
 
 def _independent(n: int) -> pd.DataFrame:
-    return make_task("date", 4 * n)
+    return task_prompts("date", 4 * n)
 
 
 def until_correct(

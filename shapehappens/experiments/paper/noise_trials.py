@@ -13,7 +13,6 @@ from shapehappens.manifolds.subspaces import Subspace, typical_length
 from shapehappens.store import significant
 
 LAYER = 1
-_ENDS = ("", "_low", "_high")
 
 
 class NoiseTrials:
@@ -72,5 +71,5 @@ class NoiseTrials:
             "accuracy_gap": (runs[SMDS] - after)["accuracy"],
         }
         for name, values in differences.items():
-            row |= {name + end: x for end, x in zip(_ENDS, Estimate.of(values), strict=True)}
+            row |= Estimate.of(values).columns(name)
         return row
