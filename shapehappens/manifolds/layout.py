@@ -1,12 +1,10 @@
 """Lay a shape over a set of labels: the ideal distances, and points that have them."""
 
-from collections.abc import Callable
 from copy import copy
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import brentq
 from scipy.sparse.linalg import LinearOperator, eigsh
 from scipy.spatial.distance import squareform
@@ -64,23 +62,6 @@ class Layout:
         first, second = (codes[pairs[0]], codes[pairs[1]]) if pairs else (codes[:, None], codes)
         found = first != second if self._apart is None else self._apart[first, second]
         return np.asarray(found if pairs else squareform(found, checks=False), float)
-
-    def inner_products(
-        self, averaging: sparse.csr_array, adjust: Callable[[np.ndarray], np.ndarray]
-    ) -> np.ndarray:
-        """Return the inner products of the means of sets of rows, up to each set's own offset.
-
-        `adjust` is applied to the coordinates first, if there are any.
-        """
-        if self._points is not None:
-            means = averaging @ adjust(self.points())
-            return np.asarray(means @ means.T)
-        rows = np.arange(len(self._codes))
-        shares = averaging @ sparse.csr_array((np.ones(len(rows)), (rows, self._codes)))
-        if self._apart is None:
-            return np.asarray((shares @ shares.T).toarray() / 2)
-        squares = self._apart[: shares.shape[1], : shares.shape[1]] ** 2
-        return np.asarray(shares @ (shares @ squares).T / -2)
 
     def points(self, n_components: int | None = None) -> np.ndarray:
         """Return the points of `embed`. Of many distinct labels, it finds only the axes needed."""
