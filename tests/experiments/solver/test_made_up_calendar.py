@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shapehappens.experiments.solver.made_up_calendar import ORDERS, in_both_orders
+from shapehappens.experiments.solver.made_up_calendar import ORDERS, by_layer, in_both_orders
 
 
 @pytest.mark.parametrize("planted", ORDERS)
@@ -14,6 +14,6 @@ def test_only_the_order_that_was_planted_is_found(planted):
     ring = np.c_[np.cos(angles), np.sin(angles)] @ rng.normal(size=(2, 20))
     states = (ring + rng.normal(size=ring.shape))[:, None]
     months = pd.Series([ORDERS[planted][place] for place in places])
-    found = in_both_orders(states, months, 199)["layers"].set_index("order")
+    found = by_layer(in_both_orders(states, months)["geometry"]).set_index("order")
     assert found.index[found["p"] <= 0.01].tolist() == [planted]
     assert found["alignment"].idxmax() == planted
