@@ -1,41 +1,39 @@
 format: jb-book
 root: notebooks/00_front
 parts:
-  - caption: The method
+  - caption: Build it
     chapters:
       - file: notebooks/01_playground
       - file: notebooks/02_datasets
       - file: notebooks/03_smds
       - file: notebooks/04_is_it_real
-  - caption: "The paper: shapes"
+      - file: notebooks/05_solver
+  - caption: The paper
     chapters:
-      - file: notebooks/05_shapes
-      - file: notebooks/20_table_four
-      - file: notebooks/06_explorer
-      - file: notebooks/07_cues
-      - file: notebooks/08_interventions
-      - file: notebooks/17_solver
-      - file: notebooks/18_larger
-      - file: notebooks/09_cities
-  - caption: "The poster: fullness"
+      - file: notebooks/06_shapes
+      - file: notebooks/07_table_four
+      - file: notebooks/08_cues
+      - file: notebooks/09_interventions
+      - file: notebooks/10_cities
+  - caption: The poster
     chapters:
-      - file: notebooks/10_fullness
-      - file: notebooks/11_subspaces
-      - file: notebooks/12_finetuning
-      - file: notebooks/13_pretraining
-  - caption: Taking stock
+      - file: notebooks/11_fullness
+      - file: notebooks/12_pretraining
+  - caption: Your turn
     chapters:
-      - file: notebooks/14_scoreboard
-      - file: notebooks/15_your_own
-      - file: notebooks/16_unnamed
+      - file: notebooks/13_your_own
+      - file: notebooks/14_unnamed
+  - caption: What holds
+    chapters:
+      - file: notebooks/15_scoreboard
       - file: book/limits
-      - file: book/deviations
   - caption: Labs
     chapters:
       - file: notebooks/lab_smds
       - file: notebooks/lab_alignment
       - file: notebooks/lab_editing
       - file: notebooks/lab_fullness
+      - file: book/teaching
   - caption: Manual
     chapters:
       - file: book/running
@@ -52,7 +50,13 @@ parts:
       - file: book/extending
   - caption: Appendices
     chapters:
-      - file: notebooks/19_error_rates
-      - file: book/teaching
+      - file: notebooks/16_explorer
+      - file: notebooks/17_more_shapes
+      - file: notebooks/18_other_solvers
+      - file: notebooks/19_more_edits
+      - file: notebooks/20_more_fullness
+      - file: notebooks/21_every_claim
+      - file: notebooks/22_error_rates
+      - file: book/deviations
       - file: book/glossary
       - file: book/sources

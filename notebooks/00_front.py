@@ -24,9 +24,7 @@ from shapehappens.experiments import results
 from shapehappens.experiments.activations import recorded
 from shapehappens.experiments.catalogue import SMALL, UNTRAINED
 from shapehappens.experiments.pages import charts
-from shapehappens.experiments.pages.claim_tables import show_headlines
 from shapehappens.experiments.pages.notebook import figure
-from shapehappens.experiments.scoreboard import scoreboard
 from shapehappens.plots.theme import cycle_colour
 from shapehappens.profiles import get_profile
 
@@ -62,118 +60,58 @@ figure(
 )
 
 # %% [markdown]
-# Read a date to a language model, and its *state*, the vector that it computes for that word, lands
-# on a ring, with a gap at New Year. Nobody asked for this ring: the axes were chosen with no
-# knowledge of the months' order. In a network that was never trained, the same recipe gives a tangle.
+# Read a date to a language model, and its *state*, the vector that it computes for that word, lands on a
+# ring. Nobody asked for this ring: the axes were chosen with no knowledge of the months' order.
 #
-# The paper *Shape Happens* (Tiblias et al., 2025) gives a method, SMDS, for finding such shapes, and
-# makes three findings:
+# The paper *Shape Happens* (Tiblias et al., 2025) gives a method for finding such shapes, and makes three
+# findings. We recompute them on open models, and set each beside a *control*: a run that ought to fail.
 #
-# - **F1.** Each kind of time has its own shape, and different models agree on it.
-# - **F2.** A model reshapes it to suit the question that it is asked.
-# - **F3.** The model uses the shape to reach its answer.
+# ## Does the paper hold?
 #
-# This book recomputes the paper on open models that run on a laptop, and sets each claim beside a
-# [control](../book/glossary.md#control): a run that ought to fail. Then it does the same for a
-# [poster](../book/sources.md) on how much of its space a model uses. It is independent of the authors
-# of both.
+# **[F1](06_shapes.ipynb): each kind of time has its own shape. It holds in part.** Where a model reads a
+# date or a length of time, the shape is real. But the paper measures at the end of the prompt, and there
+# a mere count of the words, with no model, [reaches its scores](07_table_four.ipynb) on **six tasks of
+# eight**.
 #
-# ## What the book finds
+# **[F2](08_cues.ipynb): the question reshapes it. We cannot tell.** The paper's clusters of seasons do
+# appear, with a score of 7.4 to 9.2. But the question names the season, and alone, with no dates at all,
+# it scores **7.5 to 8.9**.
 #
-# **The shapes are real where a date is read. At the end of the prompt, where the paper looks, its
-# scores can come from the prompts alone.** On the authors' own prompts, a count of the words scores
-# as high as their models do on six tasks of eight.
+# **[F3](09_interventions.ipynb): the model uses the shape. It holds, though the paper's own test mostly
+# cannot show it.** That test compares long edits with far shorter ones. In a fair test, on a small model
+# that we taught the task, swapping two dates on the circle swaps **61% to 66%** of the answers, against
+# 24% to 28% for a control.
 #
-# Each question below links to the section that answers it. A *score* says how well a shape fits, and
-# a circle scores up to about 1 by chance. The *solver* is a small model that we taught the paper's
-# task, and *Linear-ID* counts the dimensions that a model's states use.
-
-# %% tags=["remove-input"]
-tables = {
-    "calibration": results("calibration", profile),
-    "temporal": results("temporal", profile),
-    "wordcounts": results("wordcounts", profile),
-    "deciding": results("deciding", profile),
-    "larger": results("larger", profile),
-    "teaching": results("teaching", profile),
-    "reshaping": results("reshaping", profile),
-    "cues": results("cues", profile),
-    "binding": results("binding", profile),
-    "interventions": results("interventions", profile),
-    "finetuning": results("finetuning", profile),
-}
-board = scoreboard(tables, get_profile(profile))
-show_headlines(
-    board,
-    {
-        "words_reach": (
-            "F1. Do the paper's scores at the last token need a model?",
-            "Mostly not. A count of the words reaches them on six tasks of eight.",
-        ),
-        "own_circle": (
-            "F1. On the authors' dates, does the circle win in a model of the paper's size?",
-            "Not in ours. The half circle is a little ahead.",
-        ),
-        "families_agree": (
-            "F1. Do models agree on the shapes, where a date or an interval is read?",
-            "Mostly. In one model of three, we cannot tell whether the dates close into a circle.",
-        ),
-        "clusters": (
-            "F2. Does a question about seasons turn dates into clusters?",
-            "The clusters appear, but the question alone gives them too.",
-        ),
-        "solver_reshaping": (
-            "F2. In the solver, does the geometry follow the question?",
-            "Yes, but the question alone gives the same geometry.",
-        ),
-        "fair_random_as_published": (
-            "F3. Does noise in the shape hurt more than random noise of equal length?",
-            "With the paper's fit, in 5 of 18 combinations of model, task and layer.",
-        ),
-        "fair_random": (
-            "F3. And with a fit that is scaled to the layer?",
-            "In 17 of 18.",
-        ),
-        "larger_fair_random": (
-            "F3. And in a model of the paper's size, with the paper's fit?",
-            "On dates, yes, by a little. On three other tasks we cannot tell.",
-        ),
-        "solver_binding": (
-            "F3. Does swapping two dates within the circle swap the solver's answer?",
-            "Mostly, in the plane of least squares. Not in the SMDS plane.",
-        ),
-        "gaze_itself": (
-            "The poster. Does training on readers' eye movements, their gaze, empty a model's space?",
-            "Yes, and further than shuffled gaze, which can also empty much of it.",
-        ),
-    },
-)
-
-# %% [markdown]
-# The [scoreboard](14_scoreboard.ipynb) has every claim that we test, with its rule. Our models have
-# at most 3 billion parameters, and the paper's have 2 to 70 billion, so a finding that fails here
-# [may still hold there](../book/limits.md).
+# **[The poster](11_fullness.ipynb) on how much of its space a model uses: two claims of three
+# reproduce.** Nouns spread more evenly than articles. Training on a reader's gaze [empties the last
+# layer](12_pretraining.ipynb), from 548 dimensions to 3, but shuffled gaze leaves only **89**. Whether
+# the order of training matters, our runs are too short to tell.
+#
+# The [scoreboard](15_scoreboard.ipynb) has twelve claims on one page. Our models have at most 3 billion
+# parameters, and the paper's have 2 to 70 billion, so what fails here [may hold
+# there](../book/limits.md). This book is independent of the authors of [both
+# sources](../book/sources.md).
 #
 # ## Try it
 #
 # ```python
 # import shapehappens as sh
 #
-# prompts = sh.make_task("date", n=500, seed=0)
-# states = sh.record("HuggingFaceTB/SmolLM2-135M-Instruct", prompts)
-# found = sh.discover(states["TE"], prompts["label"], groups=prompts["group"])
-# found.best  # "circular"; found.gap says how nearly it closes
-# found.plot()
-# ```
+# prompts = sh.make_task("date", n=500, seed=0) states = sh.record("HuggingFaceTB/SmolLM2-135M-Instruct",
+# prompts) found = sh.discover(states["TE"], prompts["label"], groups=prompts["group"]) found.best #
+# "circular"; found.gap says how nearly it closes found.plot() ```
 #
-# That takes about a minute on two cores. [Running the book](../book/running.md) covers the set-up.
-# To test a feature of your own, go to
-# [Your own manifold](15_your_own.ipynb). Otherwise read on, from the
-# [playground](01_playground.ipynb): linear algebra is all that you need.
+# That takes about a minute on two cores, once you have [installed the package](../book/running.md). Read
+# on from the [playground](01_playground.ipynb), build the method in [four labs](../book/teaching.md), or
+# test [a feature of your own](13_your_own.ipynb). Linear algebra is all that you need.
 
 # %% tags=["remove-cell", "checks"]
-# What the prose above claims. The chapters that it links to check the rest.
+# What the prose above claims.
+from shapehappens.experiments.claim import Evidence, span
 from shapehappens.experiments.pages.checks import checking
+from shapehappens.experiments.paper.claims import own_prompts, shapes
+from shapehappens.experiments.poster.claims import last_layer
+from shapehappens.experiments.solver.date_swaps import OWN_WAY, SHUFFLED
 
 if (profile, n) == ("book", None):
     with checking("On the left the twelve months form a ring, in order"):
@@ -185,6 +123,32 @@ if (profile, n) == ("book", None):
                 np.isclose(np.abs(turns).sum(), 2 * np.pi) and abs(turns.sum()) > 6
             )
             assert goes_round == (title == "a trained model")
-    with checking("With the paper's fit, in 5 of 18 combinations"):
-        counts = board["count"][["fair_random_as_published", "fair_random"]]
-        assert counts.tolist() == ["5 of 18", "17 of 18"]
+    stored = {
+        "wordcounts": results("wordcounts", profile),
+        "cues": results("cues", profile),
+        "finetuning": results("finetuning", profile),
+    }
+    evidence = Evidence(stored, get_profile(profile))
+    with checking("on six tasks of eight"):
+        assert own_prompts.words_reach(evidence).count == "6 of 8"
+    with checking(
+        "a score of 7.4 to 9.2. But the question names the season, and alone, with no dates at all, it scores 7.5 to 8.9"
+    ):
+        seasons = shapes.cue_scores(evidence, {"who in spring?": "seasons"}).groupby(
+            "site"
+        )["score"]
+        assert seasons.agg(span, digits=1).tolist() == ["7.4 to 9.2", "7.5 to 8.9"]
+    with checking("swaps 61% to 66% of the answers, against 24% to 28%"):
+        swaps = (
+            results("binding", profile)["swaps"]
+            .query("layer == 1")
+            .groupby("kind")["share"]
+            .agg(span)
+        )
+        assert swaps[[OWN_WAY, OWN_WAY + SHUFFLED]].tolist() == [
+            "0.61 to 0.66",
+            "0.24 to 0.28",
+        ]
+    with checking("from 548 dimensions to 3, but shuffled gaze leaves only 89"):
+        left = last_layer(evidence, ["Italian"]).groupby("task")["linear_id"].mean()
+        assert left[["nothing", "gaze", "shuffled gaze"]].tolist() == [548, 3, 89]

@@ -9,51 +9,55 @@
 # %% [markdown]
 # # Playground: can you tell what was planted?
 #
-# **With a few labels, a fitted picture shows whichever shape you ask for, even one that is not
-# there.** So a picture alone proves nothing, and we need a test.
+# **With a few labels, a fitted picture shows whichever shape you ask for, even one that is not there.**
+# So a picture alone proves nothing, and we need a test.
 #
-# Before we look inside a model, here is data whose truth we know. We hide a [shape](../book/glossary.md#shape) in noise,
-# and ask a linear map to bring it back out.
-#
-# You will try this yourself, and meet the two numbers that this book uses to judge a shape. The page
-# needs no model, and runs in about 20 seconds.
+# Before we look inside a model, here is data whose truth we know. You will hide a
+# [shape](../book/glossary.md#shape) in noise, and ask a linear map to bring it back out. The page needs
+# no model, and runs in about 20 seconds.
 
 # %% tags=["parameters"]
 profile = "book"
 n = 240  # points in each data set
 d = 40  # dimensions
 
-# %% tags=["hide-input"]
-import numpy as np
-import pandas as pd
-
-import shapehappens as sh
-from shapehappens.experiments.method.playground import playground
-from shapehappens.experiments.pages.notebook import figure, say, table
-from shapehappens.manifolds.planted import plant
-
-rng = np.random.default_rng(0)
-
 # %% [markdown]
 # ## Plant a shape, and guess at it
 #
-# Each point has a **label** from 1 to 12; think of a month. We place the labels along a shape, turn
-# the shape into a random corner of a 40-dimensional space, and add noise to every dimension.
+# Each point has a **label** from 1 to 12; think of a month. We place the labels along a shape, turn the
+# shape into a random corner of a 40-dimensional space, and add noise to every dimension.
 
 # %%
+import numpy as np
+
+import shapehappens as sh
+
+rng = np.random.default_rng(0)
 labels = np.arange(n) % 12 + 1
 hypotheses = ["linear", "log_linear", "semicircular", "circular"]
-truths = {shape: plant(shape, labels, d, 0, rng) for shape in hypotheses}
+truths = {shape: sh.plant(shape, labels, d, 0, rng) for shape in hypotheses}
 truths["twelve clusters"] = rng.normal(size=(12, d))[labels - 1] / np.sqrt(d)
 truths["nothing"] = np.zeros((n, d))
 noise = rng.normal(size=(n, d))  # [points, dimensions]
 
 # %% [markdown]
-# Now we forget the truth. For each **hypothesis** we fit the linear map that brings the points closest
-# to it, which is all that the paper's method, SMDS, does. The picture shows points that the fit did
-# not see.
+# Now we forget the truth. For each guess, `sweep` fits the linear map that brings the points closest to
+# that shape, which is all that the paper's method does. Its [**score**](../book/glossary.md#score) says
+# how well new points then match the shape.
+
+# %%
+data = truths["circular"] + 0.15 * noise
+sh.sweep(data, labels, hypotheses)[["shape", "score"]].round(1)
+
+# %% [markdown]
+# The circle wins, as it should. Does the right guess always win?
 
 # %% tags=["hide-input"]
+import pandas as pd
+
+from shapehappens.experiments.method.playground import playground
+from shapehappens.experiments.pages.notebook import figure
+
 levels, shown, rows = [0.05, 0.15, 0.5, 1.5, 5], 48, []
 redrawn = [noise, *np.random.default_rng(1).normal(size=(len(levels) - 1, n, d))]
 for truth, signal in truths.items():
@@ -74,66 +78,51 @@ figure(
 )
 
 # %% [markdown]
-# The upper bars are the paper's [**score**](../book/glossary.md#score). It says how well the fitted
-# picture matches the hypothesis.
+# The upper bars are the score. The lower ones are [**alignment**](../book/glossary.md#alignment), which
+# fits nothing. It asks whether labels that the guess puts near each other already lie near each other.
 #
-# The lower bars are [**alignment**](../book/glossary.md#alignment), which fits nothing. It asks
-# whether labels that the hypothesis puts near each other already lie near each other.
-#
-# The [verdict](../book/glossary.md#verdict) comes from our function `discover`. It names a shape only
-# if the true labels align better than shuffled ones do. Try these:
+# The [verdict](../book/glossary.md#verdict) comes from our function `discover`. It names a shape only if
+# the true labels align better than shuffled ones do. Try these:
 #
 # 1. Plant `circular`, and raise the noise until the verdict gives up.
 # 2. Put the noise back to 0. Plant `twelve clusters`, which have no order at all, and guess `circular`.
 #    You get a fine ring and a high score. Only alignment notices.
-# 3. Plant `nothing`. Noise alone has no level, so the slider now deals new noise at each step. The circle
-#    has the best score every time, but so has its white dot.
+# 3. Plant `nothing`. The slider now deals new noise at each step. The circle has the best score every
+#    time, but so has its white dot.
 #
 # ## Take-aways
 #
 # - A fitted picture shows what can be read out, which may not be what is there.
 # - Each shape scores something by chance, and some score more than others.
-# - The next three chapters build these tools properly, on a real model.
 #
 # ## Exercises
 #
-# **Which shape does noise favour?** (Easy, 5 minutes.) Sweep the four hypotheses over `noise`. *Hint:*
-# `sh.sweep(X, labels, hypotheses)` gives the paper's score for each.
-
-# %% tags=["hide-cell", "solution"]
-# Solution
-on_noise = sh.sweep(noise, labels, hypotheses).set_index("shape")
-table(on_noise[["score"]].T, "The paper's score with nothing planted.")
-
-# %% [markdown]
-# **Why can twelve clusters be drawn as anything?** (Medium, 10 minutes.) Repeat the second trial with
-# 200 clusters in place of twelve. *Hint:* a linear map can send $k$ vectors anywhere, as long as $k$
-# is no more than the number of dimensions. You should see the score fall to chance.
+# **Why can twelve clusters be drawn as anything?** (Medium, 10 minutes.) Give 200 labels a random vector
+# each, in place of twelve, and score the circle. *Hint:* a linear map can send $k$ vectors anywhere, as
+# long as $k$ is no more than the number of dimensions. You should see the score fall to chance.
 
 # %% tags=["hide-cell", "solution"]
 # Solution
 by_count = {}
 for count in (12, 200):
     many = np.arange(5 * count) % count
-    X = rng.normal(size=(count, d))[many]
-    by_count[count] = sh.sweep(X, many, "circular")["score"].item()
+    clusters = rng.normal(size=(count, d))[many]
+    by_count[count] = sh.sweep(clusters, many, "circular")["score"].item()
     print(f"{count} clusters score {by_count[count]:.1f} as a circle.")
 
 # %% [markdown]
 # **Does more data beat more noise?** (Medium, 10 minutes.) Plant a circle under noise of σ = 5, and ask
-# for a verdict on 120 points and on 1,800. *Hint:* `plant("circular", labels, d, 5, rng)`.
+# `sh.discover` for a verdict on 120 points and on 1,800. *Hint:*
+# `sh.plant("circular", labels, d, 5, rng)`.
 
 # %% tags=["hide-cell", "solution"]
 # Solution
 for size in (120, 1800):
     more = np.arange(size) % 12 + 1
-    found = sh.discover(
-        plant("circular", more, d, 5, rng), more, hypotheses, n_permutations=199
-    )
-    say(f"{size} points: {found.verdict}")
-say(
-    "More points find an order. In this much noise they cannot yet show that its ends meet, and the verdict says so."
-)
+    noisy = sh.plant("circular", more, d, 5, rng)
+    judged = sh.discover(noisy, more, hypotheses, n_permutations=199)
+    print(f"{size} points: {judged.verdict}")
+# More points find an order. In this much noise they cannot yet show that its ends meet.
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
@@ -157,7 +146,9 @@ if (n, d) == (240, 40):
     with checking("The circle has the best score every time, but so has its white dot"):
         empty = cases.query("truth == 'nothing'").set_index("shape").groupby("level")
         assert (empty[["score", "chance"]].idxmax() == "circular").all(axis=None)
+    with checking("The circle wins, as it should"):
+        assert sh.sweep(data, labels, hypotheses)["score"].idxmax() == 3
     with checking("You should see the score fall to chance"):
-        assert on_noise["score"].idxmax() == "circular" and by_count[200] < 1.3
+        assert by_count[200] < 1.3
     with checking("More points find an order"):
-        assert found.best == "ordered"
+        assert judged.best == "ordered"

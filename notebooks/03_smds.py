@@ -12,49 +12,34 @@
 # **The paper's method is an ordinary linear regression, with the points of a guessed shape as its
 # target.** It shows what can be read out of a model, and not yet what the model holds.
 #
-# Supervised Multi-Dimensional Scaling ([SMDS](../book/glossary.md#smds)) takes a guess such as "dates lie on a circle".
-# It then looks for the linear view of the [activations](../book/glossary.md#activation) in which that guess comes true.
+# Supervised Multi-Dimensional Scaling (SMDS) takes a guess such as "dates lie on a circle". It then looks
+# for the linear view of the [states](../book/glossary.md#activation) in which that guess comes true.
 #
-# You will build it in a dozen lines of NumPy, check those against the package, see what its
-# shortcut gives up, and compare it with PCA, LDA and PLS. Equation numbers are the paper's.
-# The chapter runs in about a minute and a half, most of it recording the model.
+# You will build it in a dozen lines of NumPy, check those against the package, and compare it with three
+# older methods. Equation numbers are the paper's. The chapter runs in about half a minute, and [a
+# lab](lab_smds.ipynb) has you write the same steps yourself.
 
 # %% tags=["parameters"]
 profile = "book"
-n = None  # prompts; None takes the profile's number
+n = 500  # prompts
 layer = 15  # the middle of the model
-
-# %% tags=["hide-input"]
-import altair as alt
-import numpy as np
-import pandas as pd
-from scipy.optimize import minimize
-from scipy.spatial.distance import pdist, squareform
-from sklearn.cross_decomposition import PLSRegression
-from sklearn.decomposition import PCA
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-
-import shapehappens as sh
-from shapehappens.experiments.activations import recorded
-from shapehappens.experiments.catalogue import SMALL
-from shapehappens.experiments.pages import charts
-from shapehappens.experiments.pages.notebook import figure, say, table
-from shapehappens.manifolds.shapes import CITY_SHAPES, PAPER_SHAPES
-from shapehappens.plots.theme import amount_colour, cycle_colour
-from shapehappens.profiles import get_profile
-
-n = n or get_profile(profile).n
 
 # %% [markdown]
 # ## The data: one vector per date
 #
-# We take SmolLM2-135M-Instruct's activations at the month token, and hold back a fifth of the
-# prompts for testing. `recorded` is `sh.record` with a cache on disk, so that the chapters share
-# one recording.
+# `sh.record` runs a model, and returns its states at each site. We take the month's token, and hold back
+# a fifth of the prompts for testing.
 
 # %%
-prompts = sh.make_task("date", n=n, seed=0)
-X = recorded(SMALL, prompts)["TE"][:, layer].astype(float)  # [prompts, dimensions]
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+
+import shapehappens as sh
+
+# With no answers to score, the model can stop at our layer.
+prompts = sh.make_task("date", n=n, seed=0).drop(columns=["answer", "choices"])
+states = sh.record("HuggingFaceTB/SmolLM2-135M-Instruct", prompts, layers=[layer])
+X = states["TE"][:, 0].astype(float)  # [prompts, dimensions]
 days = prompts["label"].to_numpy()
 train, test = np.split(np.arange(n), [4 * n // 5])
 X.shape
@@ -126,26 +111,33 @@ print(
 # %% [markdown]
 # The two agree, down to every pairwise distance.
 #
-# The package takes three shortcuts, which change nothing but speed and the orientation of the
-# picture:
+# The package is faster, in ways that change no distance. With fewer prompts than dimensions it solves the
+# smaller system $W = Y^\top (X_c X_c^\top + \alpha I)^{-1} X_c$. The matrix $X_c X_c^\top$ then serves
+# every shape and every split of the prompts.
 #
-# - It writes down a circle's coordinates instead of finding them.
-# - With fewer prompts than dimensions it solves the smaller, equivalent system $W = Y^\top (X_c
-#   X_c^\top + \alpha I)^{-1} X_c$.
-# - `sh.sweep` computes the *Gram matrix* $X_c X_c^\top$ once per layer, and uses it for every shape
-#   and every split of the prompts.
+# The paper's search, `sh.sweep`, does that for each layer and shape. It splits the prompts into five
+# [**folds**](../book/glossary.md#fold), and scores each by a fit to the other four. The shape with the
+# best score wins.
 #
-# One default does differ. A fixed $\alpha$ means something else in each layer, as activations grow
-# with depth. Unless told otherwise the package uses a tenth of the mean of the Gram matrix's
-# diagonal. [The next chapter](04_is_it_real.ipynb) shows the failure that this prevents.
+# One default differs from the paper's. A fixed $\alpha$ means something else in each layer, as states
+# grow with depth. Unless told otherwise, the package scales it to the layer. We pass `alpha=0.1` wherever
+# we compare with the paper.
 #
 # ## A gallery of shapes
 #
-# Step 1 turns any distance rule into a picture. These are the paper's seven, for labels 1 to 12, a
+# Step 1 turns any distance rule into a picture. These are the paper's seven for labels 1 to 12, a
 # combination of two for a label made of two numbers, and the paper's four for places.
 
-
 # %% tags=["hide-input"]
+import altair as alt
+import pandas as pd
+
+from shapehappens.experiments.pages import charts
+from shapehappens.experiments.pages.notebook import figure
+from shapehappens.manifolds.shapes import CITY_SHAPES, PAPER_SHAPES
+from shapehappens.plots.theme import amount_colour, cycle_colour
+
+
 def ideal_points(shape, labels, colour):
     fitted = sh.SMDS(shape).fit(np.eye(len(labels)), labels)
     points = np.pad(fitted.embedding_, [(0, 0), (0, 3)])[:, :3]
@@ -208,72 +200,30 @@ figure(
 
 # %% [markdown]
 # The logarithmic shapes give more room to small labels. Clusters are all equally far apart, with no
-# order, which a flat drawing distorts. Two shapes measure distance *along* a curve, which no flat
-# space can reproduce: their matrix $B$ has negative eigenvalues, which are dropped, and the title
-# gives the share lost. What remains is nearly the plain circle or sphere.
+# order, which a flat drawing distorts.
 #
-# ## What does the shortcut give up?
-#
-# The two steps do not minimise Eq. 1 itself. We can do that with gradient descent, from the closed
-# form and from a random start. With more dimensions than prompts either method fits the training
-# set perfectly, so we compare them on the first 20 principal components, scaled to equal variance.
-
-# %%
-Z = PCA(20, whiten=True, svd_solver="full").fit(X[train]).transform(X)
-wanted = chords(days[train]) ** 2
-
-
-def equation_1(flat):
-    """Return the mean loss per pair, and its gradient."""
-    P = Z[train] @ flat.reshape(2, -1).T
-    error = squareform(pdist(P, "sqeuclidean")) - wanted
-    gradient = 8 * (error.sum(axis=1)[:, None] * P - error @ P).T @ Z[train]
-    return np.mean(error**2), gradient.ravel() / error.size
-
-
-closed = sh.SMDS(circle, alpha=0.1).fit(Z[train], days[train]).components_.ravel()
-starts = {
-    "the closed form": closed,
-    "a random start": np.random.default_rng(0).normal(size=40) / 10,
-}
-maps = {"closed form": closed}
-for name, start in starts.items():
-    maps[f"descent from {name}"] = minimize(
-        equation_1, start, jac=True, options={"gtol": 1e-8}
-    ).x
-
-# %% tags=["hide-input"]
-compared = pd.DataFrame(
-    {
-        name: {
-            "Eq. 1 per training pair": equation_1(flat)[0],
-            "score on test prompts": -np.log(
-                stress(Z[test] @ flat.reshape(2, -1).T, days[test])
-            ),
-        }
-        for name, flat in maps.items()
-    }
-).T
-table(compared, "The closed form against direct minimisation of Eq. 1.", digits=3)
-
-# %% [markdown]
-# Descent lowers Eq. 1 a little, as it must, and the test score hardly moves. The closed form costs
-# one linear solve, which is what makes a search over thousands of layers and shapes practical.
+# Two shapes measure distance *along* a curve, which no flat space can reproduce. Their matrix $B$ has
+# negative eigenvalues, which are dropped, and the title gives the share lost. What remains is nearly the
+# plain circle or sphere.
 #
 # ## PCA, LDA and PLS on the same activations
 #
-# This is the comparison of the paper's Fig. 2. Each method is fitted on the training prompts and
-# shows the test prompts. LDA is given the month, and PLS the day.
+# Would an older method find the ring? This is the comparison of the paper's Fig. 2. Each method is fitted
+# on the training prompts, and shows the test prompts.
 
 # %%
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
+
 methods = {
     "PCA": PCA(2, svd_solver="full").fit(X[train]),
-    "LDA": LinearDiscriminantAnalysis(n_components=2).fit(
-        X[train], prompts["group"][train]
-    ),
+    "LDA": LDA(n_components=2).fit(X[train], prompts["group"][train]),
     "PLS": PLSRegression(2, scale=False).fit(X[train], days[train]),
     "SMDS": smds,
 }
+
+# %% tags=["hide-input"]
 views = []
 for name, method in methods.items():
     points = method.transform(X[test])
@@ -290,7 +240,6 @@ cloud = charts.scatter(
     views, cycle_colour("day", 365, "day of year"), size=250, marked="month"
 )
 
-# %% tags=["hide-input"]
 figure(
     charts.panels(cloud, views, "method", columns=2),
     f"Four linear views of the same test prompts, at layer {layer}. Each axis is scaled to its range.",
@@ -298,33 +247,29 @@ figure(
 )
 
 # %% [markdown]
-# PCA shows the directions of most variance, and the month is only one of the things that vary.
+# Principal component analysis (PCA) shows the directions of most variance, and the month is only one of
+# the things that vary.
 #
-# Linear discriminant analysis (LDA) pulls the months apart. It knows nothing of their order, and yet
-# it puts most of them beside their neighbours. That is a first hint that the order is the model's
-# own.
+# Linear discriminant analysis (LDA) pulls the months apart. It knows nothing of their order, and yet it
+# puts most of them beside their neighbours. That is a first hint that the order is the model's own.
 #
-# Partial least squares (PLS) looks for what rises with the day, so it tears the year open at the 1st
-# of January. SMDS gives an even ring.
+# Partial least squares (PLS) looks for what rises with the day, so it tears the year open at the 1st of
+# January.
 #
-# ## Where it breaks
-#
-# SMDS draws the cleanest ring, but it is also the only one that was *told* to draw a ring. The
-# picture shows that a circle can be read out of these activations. Whether the model holds a
-# circle, more than any other shape, is the question of [the next chapter](04_is_it_real.ipynb).
+# SMDS draws the cleanest ring, but it is also the only one that was *told* to draw a ring. Whether the
+# model holds a circle, more than any other shape, is the question of [the next
+# chapter](04_is_it_real.ipynb).
 #
 # ## Take-aways
 #
-# - SMDS is classical MDS on the labels, followed by ridge regression from the activations.
-# - Stress on held-out prompts says how well a shape can be read. The next chapter shows why it cannot
-#   compare shapes.
-# - A supervised picture shows what can be read out, not what dominates the activations.
+# - SMDS is classical MDS on the labels, followed by ridge regression from the states.
+# - Its score says how well a shape can be read from new prompts.
 #
 # ## Exercises
 #
-# **Bring your own shape.** (Easy, 5 minutes.) A shape can be any function of two labels. Fit one in
-# which two days are 1 apart if they lie in different halves of the year, and otherwise coincide.
-# *Hint:* pass the function as `shape=`. You should see a score above the circle's.
+# **Bring your own shape.** (Easy, 5 minutes.) A shape can be any function of two labels. Fit one in which
+# two days are 1 apart if they lie in different halves of the year, and otherwise coincide. *Hint:* pass
+# the function as `shape=`. You should see a score above the circle's. Is the year really two blobs?
 
 
 # %% tags=["hide-cell", "solution"]
@@ -334,41 +279,45 @@ def halves(a, b):
 
 
 score = sh.SMDS(halves, alpha=0.1).fit(X[train], days[train]).score(X[test], days[test])
-say(
-    f"The halves score {score:.1f} and the circle {by_hand:.1f}. Is the year really two blobs?"
-)
+print(f"The halves score {score:.1f}, and the circle {by_hand:.1f}.")
 
 # %% [markdown]
-# **What does a fit that learns nothing score?** (Easy, 5 minutes.) Work out the stress of $W = 0$ on
-# paper, then score a huge penalty. *Hint:* put $W = 0$ into Eq. 4. You should get a score of 0.
-
-# %% tags=["hide-cell", "solution"]
-# Solution
-lazy = sh.SMDS(circle, alpha=1e15).fit(X[train], days[train])
-say(
-    f"Every point lands on one spot, so the stress is {lazy.stress(X[test], days[test]):.2f}. "
-    "A negative score is therefore worse than not trying."
-)
-
-# %% [markdown]
-# **Show that the two forms of ridge agree.** (Medium, 15 minutes.) Prove that the $n \times n$ system
-# gives the $W$ of Eq. 13, and check it. *Hint:* multiply out both sides of
+# **Show that the two forms of ridge agree.** (Medium, 15 minutes.) Prove that the smaller system gives
+# the $W$ of Eq. 13, and check it. *Hint:* multiply out both sides of
 # $X^\top (X X^\top + \alpha I) = (X^\top X + \alpha I) X^\top$, then move each bracket across.
 
 # %% tags=["hide-cell", "solution"]
 # Solution
+# Write G = X Xᵀ + αI and C = Xᵀ X + αI. Both are symmetric, and for α > 0 have inverses.
+# Xᵀ G = C Xᵀ, so C⁻¹ Xᵀ = Xᵀ G⁻¹. Transposed, X C⁻¹ = G⁻¹ X. Now multiply by Yᵀ.
 dual = np.linalg.solve(Xc @ Xc.T + 0.1 * np.eye(len(Xc)), Y).T @ Xc
-say(
-    r"Write $G = X X^\top + \alpha I$ and $C = X^\top X + \alpha I$. Multiplied out, $X^\top G$ and "
-    r"$C X^\top$ are both $X^\top X X^\top + \alpha X^\top$. For $\alpha > 0$ both $G$ and $C$ are "
-    r"positive definite, so they have inverses. Multiply by $C^{-1}$ on the left and $G^{-1}$ on the "
-    r"right: $C^{-1} X^\top = X^\top G^{-1}$. Both are symmetric, so transposing gives "
-    r"$X C^{-1} = G^{-1} X$, and hence $Y^\top X C^{-1} = Y^\top G^{-1} X$."
-)
-say(
-    f"The two agree: {np.allclose(dual, W, atol=1e-6)}. The system has {len(Xc)} unknowns in place "
-    f"of {X.shape[1]}, and stays that small however wide the model is."
-)
+print("The two agree:", np.allclose(dual, W, atol=1e-6))
+
+# %% [markdown]
+# **What does the shortcut give up?** (Hard, 30 minutes.) The two steps do not minimise Eq. 1 itself.
+# Start from their $W$, minimise it with SciPy, and compare the test scores. *Hint:* keep only 20 whitened
+# principal components, or either method fits the training set perfectly. You should see the loss fall a
+# little, and the score hardly move.
+
+# %% tags=["hide-cell", "solution"]
+# Solution
+from scipy.optimize import minimize
+
+Z = PCA(20, whiten=True, svd_solver="full").fit(X[train]).transform(X)
+wanted = squareform(chords(days[train])) ** 2
+
+
+def equation_1(flat):
+    placed = Z[train] @ flat.reshape(2, -1).T
+    return np.mean((pdist(placed, "sqeuclidean") - wanted) ** 2)
+
+
+closed = sh.SMDS(circle, alpha=0.1).fit(Z[train], days[train]).components_.ravel()
+losses, tested = [], []
+for flat in (closed, minimize(equation_1, closed).x):
+    losses.append(equation_1(flat))
+    tested.append(-np.log(stress(Z[test] @ flat.reshape(2, -1).T, days[test])))
+    print(f"Loss {losses[-1]:.3f}, score {tested[-1]:.1f}")
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
@@ -377,11 +326,7 @@ from shapehappens.experiments.pages.checks import checking
 if (n, layer) == (500, 15):
     with checking("Only two eigenvalues are above zero"):
         assert np.sum(eigenvalues > 1e-8) == 2
-    with checking(
-        "Descent lowers Eq. 1 a little, as it must, and the test score hardly moves"
-    ):
-        loss, tested = compared.to_numpy().T
-        assert 0.7 * loss[0] < loss[1] <= loss[0]
-        assert np.ptp(tested) < 0.2
     with checking("You should see a score above the circle's"):
         assert score > by_hand
+    with checking("You should see the loss fall a little, and the score hardly move"):
+        assert 0.7 * losses[0] < losses[1] <= losses[0] and np.ptp(tested) < 0.2

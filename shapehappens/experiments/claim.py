@@ -1,21 +1,19 @@
-"""What a claim is, and how its cases become a verdict."""
+"""What a claim is, and the evidence by which it is judged."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import pandas as pd
 
 from ..profiles import Profile
 from ..store import Tables
 from .method.calibration import NOISES
+from .paper.noise_effects import NotAboveChance
 from .paper.temporal_summary import summarise
 
-VERDICTS = HOLDS, IN_PART, NOT_SUPPORTED, NOT_TESTED = (
-    "holds", "holds in part", "not supported", "not tested",
-)  # fmt: skip
-MOST, FEW = 0.9, 0.25
+Outcome = TypeVar("Outcome")
 
 
 class NoEvidence(LookupError):
@@ -75,7 +73,7 @@ class Evidence:
         who = "The score" if method == "paper" else "`discover`"
         right = int((runs[method] == shape).sum())
         said = f"{who} names a planted `{shape}` in {right} of {len(runs)} runs, in light noise"
-        return said if right >= MOST * len(runs) else ""
+        return said if right >= 0.9 * len(runs) else ""
 
 
 class Finding(NamedTuple):
@@ -84,7 +82,7 @@ class Finding(NamedTuple):
     Attributes
     ----------
     control
-        A positive control that succeeded. Without one, a claim that fails was not tested.
+        A positive control that succeeded. Without one, a failure refutes nothing.
     detectable
         The smallest effect that would have met the rule.
     """
@@ -101,46 +99,51 @@ class Finding(NamedTuple):
         return sum(map(bool, self.cases))
 
     @property
-    def is_null(self) -> bool:
-        """Whether a quarter of the cases or fewer did."""
-        return self.passed <= FEW * len(self.cases)
-
-    @property
-    def verdict(self) -> str:
-        """Holds in nine cases of ten or more, and in part in over a quarter."""
-        if self.is_null:
-            return NOT_SUPPORTED if len(self.cases) and self.control else NOT_TESTED
-        return HOLDS if self.passed >= MOST * len(self.cases) else IN_PART
+    def count(self) -> str:
+        """That number, out of all cases."""
+        return f"{self.passed} of {len(self.cases)}"
 
 
-Rule = Callable[[Evidence], Finding]
+Rule = Callable[[Evidence], Outcome]
 
 
-class Claim(NamedTuple):
-    """A published claim, or a question of our own. The docstring of `rule` states it.
+class Claim(NamedTuple, Generic[Outcome]):
+    """A published claim, or a question of our own.
 
     Attributes
     ----------
     source
         Where the source makes it. A question of ours has none.
-    chapter, section
-        The page and the anchor of the heading under which the book shows it.
+    link
+        The page and the heading under which the book shows it.
     """
 
     source: str
     statement: str
-    chapter: str
-    section: str
-    rule: Rule
+    link: str
+    rule: Rule[Outcome]
+
+    def judged(self, evidence: Evidence, refused: Callable[[str], Outcome]) -> Outcome:
+        """Apply the rule. Where it has nothing to judge, hand the reason to `refused`."""
+        try:
+            return self.rule(evidence)
+        except (NoEvidence, NotAboveChance) as refusal:
+            return refused(str(refusal).removesuffix("."))
 
 
-class Claims(list[Claim]):
+class Claims(list[Claim[Outcome]]):
     """A list that a decorator adds to."""
 
-    def add(self, source: str, place: str, statement: str = "") -> Callable[[Rule], None]:
+    def add(
+        self, source: str, place: str, statement: str
+    ) -> Callable[[Rule[Outcome]], Rule[Outcome]]:
         """Make the function that follows the rule of a claim. `place` is ``chapter#section``."""
-        chapter, _, section = place.partition("#")
-        return lambda rule: self.append(Claim(source, statement, chapter, section, rule))
+
+        def added(rule: Rule[Outcome]) -> Rule[Outcome]:
+            self.append(Claim(source, statement, place.replace("#", ".ipynb#"), rule))
+            return rule
+
+        return added
 
 
 OURS = ""  # the source of a question that we ask
@@ -148,7 +151,8 @@ OURS = ""  # the source of a question that we ask
 
 def span(values: pd.Series, digits: int = 2) -> str:
     """Write the range of some numbers."""
-    return " to ".join(dict.fromkeys(f"{x:z,.{digits}f}" for x in (values.min(), values.max())))
+    ends = dict.fromkeys(f"{x:z,.{digits}f}" for x in (values.min(), values.max()))
+    return " to ".join(ends).replace("-", "\N{MINUS SIGN}")
 
 
 def listed(values: Iterable[str]) -> str:

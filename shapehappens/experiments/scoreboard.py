@@ -1,81 +1,324 @@
-"""The claims that we test, each judged from the stored tables by a stated rule."""
+"""The scoreboard: twelve claims, and for each whether it reproduces and survives its control."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
+from ..causal.damage import PUBLISHED, RANDOM, SMDS
 from ..profiles import Profile
 from ..store import Tables
-from .claim import HOLDS, NOT_TESTED, VERDICTS, Claim, Evidence, Finding, NoEvidence
-from .paper.claims import editing, larger, own_prompts, shapes
-from .paper.noise_effects import NotAboveChance
+from .claim import Claims, Evidence, Finding, span
+from .paper import published
+from .paper.claims import editing, own_prompts, shapes
+from .paper.deciding_run import AUTHORS
+from .paper.subspace_noise import PAPERS
+from .paper.table_four import TRAINED
 from .poster import claims as poster
+from .poster.published import POSTER_GAZE, POSTER_OPEN_CLASSES, POSTER_PRETRAINING
+from .poster.word_classes import FUNCTION
 from .solver import claims as solver
+from .solver.date_swaps import OWN_WAY, SHUFFLED
+from .solver.date_swaps import SMDS as PLANE
 
-__all__ = ["VERDICTS", "scoreboard"]
 
+class Answer(NamedTuple):
+    """Our reading of some figures, and whether they bear it out.
+
+    No count against a cut-off can stand in for a reading. So we write the word, and other figures,
+    as those of another profile, are shown without it.
+    """
+
+    word: str
+    figures: str
+    is_borne_out: bool
+
+    def __str__(self) -> str:
+        return f"**{self.word if self.is_borne_out else 'Not judged'}.** {self.figures}."
+
+
+Answers = tuple[Answer, Answer]
+F1, F2, F3, PLACES, POSTER = (Claims[Answers]() for _ in range(5))
 PARTS = {
-    "Shapes": shapes.CLAIMS,
-    "The authors' own prompts": own_prompts.CLAIMS,
-    "Interventions": editing.CLAIMS,
-    "A larger model": larger.CLAIMS,
-    "The poster": poster.CLAIMS,
+    "F1. Each kind of time has its own shape": F1,
+    "F2. The question reshapes it": F2,
+    "F3. The model uses it": F3,
+    "Beyond time": PLACES,
+    "The poster": POSTER,
 }
 
 
 def scoreboard(tables: Mapping[str, Tables], profile: Profile) -> pd.DataFrame:
-    """Return a row per claim, indexed by its name, from each experiment's tables.
-
-    The columns that begin ``twin_`` hold the untrained network's result under the same rule, and
-    those that begin ``solver_`` the fine-tuned model's under its own. A claim whose tables are
-    not given is not tested.
-    """
-    evidence, untrained = Evidence(tables, profile), Evidence(tables, profile, of_twin=True)
-    on_solvers, rows = {claim.rule.__name__: claim for claim in solver.CLAIMS}, {}
+    """Return a row per claim, with an `Answer` under ``reproduces`` and under ``survives``."""
+    evidence, rows = Evidence(tables, profile), {}
     for part, claims in PARTS.items():
         for claim in claims:
-            name, found = claim.rule.__name__, _judged(claim, evidence)
-            row = {"part": part, "source": claim.source, **_columns(claim, found)}
-            row["published" if claim.source else "question"] = claim.statement
-            twin = _judged(claim, untrained)
-            if len(twin.cases) and {m.endswith("-untrained") for m in twin.models} == {True}:
-                row |= {"twin_measured": twin.measured, "twin_count": _count(twin)}
-                if twin.verdict == HOLDS and not found.is_null:
-                    row |= {"verdict": NOT_TESTED, "reason": "an untrained network passes too"}
-            if own := on_solvers.get(name):
-                columns = _columns(own, _judged(own, evidence))
-                row |= {f"solver_{column}": value for column, value in columns.items()}
-            rows[name] = row
-    board = pd.DataFrame.from_dict(rows, orient="index").reindex(list(rows))
-    optional = [*board.filter(regex="^(twin|solver)_"), "published", "question"]
-    return board.astype(dict.fromkeys(optional, object)).fillna(dict.fromkeys(optional, ""))
+            first, second = claim.judged(evidence, lambda why: (Answer("", why, False),) * 2)
+            answers = {"part": part, "reproduces": first, "survives": second}
+            rows[claim.rule.__name__] = claim._asdict() | answers
+    return pd.DataFrame(list(rows.values()), list(rows))
 
 
-def _judged(claim: Claim, evidence: Evidence) -> Finding:
-    try:
-        return claim.rule(evidence)
-    except (NoEvidence, NotAboveChance) as refusal:
-        return Finding(str(refusal).removesuffix("."), [], [])
+def _in_some(found: Finding) -> bool:
+    return 0 < found.passed < len(found.cases)
 
 
-def _count(found: Finding) -> str:
-    return f"{found.passed} of {len(found.cases)}" if len(found.cases) else ""
+def _is_refuted(found: Finding) -> bool:
+    return not found.passed and bool(found.control)
 
 
-def _columns(claim: Claim, found: Finding) -> dict[str, Any]:
-    lacks_control = len(found.cases) and found.verdict == NOT_TESTED
-    return {
-        "chapter": claim.chapter,
-        "section": claim.section,
-        "rule": " ".join((claim.rule.__doc__ or "").split()),
-        "measured": found.measured,
-        "models": ", ".join(dict.fromkeys(found.models)),
-        "passed": found.passed,
-        "cases": len(found.cases),
-        "count": _count(found),
-        "verdict": found.verdict,
-        "reason": "no positive control" if lacks_control else "",
-        "control": found.control if found.is_null else "",
-        "detectable": found.detectable if found.is_null else "",
-    }
+def _points(shares: pd.Series) -> str:
+    return span(100 * shares, 0)
+
+
+def _read_out(e: Evidence, tasks: list[str], name: str) -> Answer:
+    rows = e.summary.query("site == 'TE' and task in @tasks")
+    true, chance = rows["expected"], rows["expected_shuffled"]
+    figures = f"The {name} scores {span(true, 1)}, against {span(chance, 1)} by chance"
+    return Answer("Yes", figures, true.min() > chance.max())
+
+
+def _on_unseen(e: Evidence, tasks: list[str], shape: str, values: str) -> Answer:
+    rows = e.table("temporal", "layers").query("site == 'TE' and task in @tasks and layer > 0")
+    mean = rows[rows["shape"] == shape].groupby(["model", "task"])["held_out"].mean()
+    own, twin = mean[e.families], mean[e.profile.control.label]
+    figures = (
+        f"On {values} that the fit never saw it scores {span(own, 1)}, and {span(twin, 1)} in an "
+        "untrained network"
+    )
+    return Answer("Yes", figures, own.min() > twin.max())
+
+
+@F1.add("Fig. 2", "06_shapes#do-models-agree-where-a-value-is-read", "Dates lie on a circle")
+def dates(e: Evidence) -> Answers:
+    """The control is the untrained twin, on held-out months."""
+    return _read_out(e, ["date"], "circle"), _on_unseen(e, ["date"], "circular", "months")
+
+
+@F1.add("Fig. 4", "06_shapes#long-intervals-are-compressed", "Lengths of time lie on a log scale")
+def lengths(e: Evidence) -> Answers:
+    """The control is the untrained twin, on held-out expressions."""
+    tasks = ["duration", "periodic"]
+    return _read_out(e, tasks, "log scale"), _on_unseen(e, tasks, "log_linear", "lengths")
+
+
+@F1.add("Fig. 13", "06_shapes#is-the-clock-round", "Hours lie on a circle")
+def hours(e: Evidence) -> Answers:
+    """The control is an open curve, from which a fit can draw a circle too."""
+    gaps = e.rows("temporal", "verdicts").query("task == 'time_of_day' and site == 'TE'")["gap"]
+    figures = f"They form an open arc, with a gap of {span(gaps)} where a circle has 0"
+    return (
+        _read_out(e, ["time_of_day"], "circle"),
+        Answer("No", figures, _is_refuted(shapes.hours(e))),
+    )
+
+
+@F1.add(
+    "Table 4",
+    "07_table_four#do-the-scores-need-a-model",
+    "Each task's own shape wins at the last token",
+)
+def table_four(e: Evidence) -> Answers:
+    """The control is a count of the words. With independent dates the solver beats it."""
+    rows = own_prompts.reported_shape(e.table("wordcounts", "scores"))
+    wins = rows[rows["reader"] == TRAINED.label].groupby("task")["wins"].all()
+    larger = e.table("deciding", "scores")
+    larger = larger[
+        (larger["dates"] == AUTHORS) & (larger["reader"] == e.profile.larger.model.label)
+    ]
+    by_shape = larger.set_index("shape")["score"]
+    ours = (
+        f"On the authors' prompts it does on {wins.sum()} of {len(wins)} tasks in a small model. "
+        f"On dates a 3B model gives the circle {by_shape['circular']:.1f}, and the half circle "
+        f"{by_shape['semicircular']:.1f}"
+    )
+    reach, pick = own_prompts.words_reach(e), own_prompts.words_pick(e)
+    counted = (
+        f"A count of the words, with no model, reaches the published score on {reach.count} "
+        f"tasks, and picks the shape on {pick.passed}"
+    )
+    apart = e.table("windows", "scores").query("shape == 'circular' and days == days.max()")
+    can_pass = apart.groupby("reader")["score"].max().idxmax() == "solver"
+    return (
+        Answer("In part", ours, 0 < wins.sum() < len(wins)),
+        Answer("Mostly no", counted, can_pass and 2 * reach.passed > len(reach.cases)),
+    )
+
+
+@F2.add(
+    "Fig. 5",
+    "08_cues#the-papers-picture-and-the-cue-alone",
+    "A question about seasons turns dates into clusters",
+)
+def clusters(e: Evidence) -> Answers:
+    """The control is the cue alone. We have no model that is known to reshape."""
+    rows = shapes.cue_scores(e, {"who in spring?": "seasons"})
+    whole, alone = (rows[rows["site"] == site]["score"] for site in ("LP", "LP, cue alone"))
+    theirs = own_prompts.published_scores().query("task == 'date_season'")["score"]
+    ours = f"The clusters score {span(whole, 1)}. The paper has {span(theirs, 1)}"
+    control = f"The question names the season. Alone, with no dates, it scores {span(alone, 1)}"
+    return (
+        Answer("Yes", ours, all(shapes.clusters(e).cases)),
+        Answer("Cannot tell", control, not solver.reshaping(e).passed),
+    )
+
+
+@F2.add(
+    "Fig. 6",
+    "08_cues#does-the-answers-date-reach-the-last-token",
+    "A weaker copy of the shape reaches the last token",
+)
+def flow(e: Evidence) -> Answers:
+    """The control is a date that was not asked for, and the model before it was taught."""
+    found = solver.flow(e)
+    best = solver.best_scores(e.table("forming", "scores")).query("step == step.max()")
+    asked, other = (
+        best[(best["site"] == "LP") & (best["date"] == date)]["score"]
+        for date in ("asked", "not asked")
+    )
+    copies = e.summary.query("site == 'LP'").set_index("task").eval("expected - expected_shuffled")
+    ours = (
+        f"In small models, lengths of time score {span(copies[['periodic']], 1)} above chance "
+        f"there, and dates only {span(copies[['date']], 1)}"
+    )
+    control = (
+        f"In the solver the answer's date scores {span(asked, 1)}, and another {span(other, 1)}. "
+        "Its order is clearly new under one question of two"
+    )
+    return (
+        Answer("In part", ours, _in_some(shapes.flow(e))),
+        Answer("In part", control, asked.min() > other.max() and _in_some(found)),
+    )
+
+
+@F3.add(
+    "Fig. 7",
+    "09_interventions#does-the-papers-result-reproduce",
+    "Noise in the shape hurts, and random noise does not",
+)
+def noise(e: Evidence) -> Answers:
+    """The control is random noise of equal length, in the first layer, with the paper's penalty."""
+    in_a_plane = solver.noise(e)
+    grid = solver.as_in_figure_7(e.table("breaking", "noise"))
+    end = grid[grid["sigma"] == max(e.profile.solvers.sigmas)]
+    plane, wider = (end[end["m"] == m] for m in e.profile.solvers.dimensions[:2])
+    ours = (
+        f"The solver loses {_points(wider['clean'] - wider[SMDS])} points of accuracy in "
+        f"{wider['m'].min()} dimensions, against {_points(wider['clean'] - wider[PUBLISHED])}; in "
+        f"a plane, only {_points(plane['clean'] - plane[SMDS])}"
+    )
+    small = editing.beside(e, PAPERS, RANDOM).query("layer == 1")
+    taught, larger = (
+        e.table(*name).query("kind == @RANDOM")
+        for name in (("breaking", "fair"), ("larger", "repeat"))
+    )
+    gaps = pd.concat([small["change"], taught["accuracy_gap"]])
+    control = (
+        f"That random noise is far shorter. At equal length the shape costs {_points(-gaps)} "
+        f"points more in small models, and {_points(-larger['accuracy_gap'])} in a 3B model"
+    )
+    is_clear = [(small["high"] < 0).any(), (taught["accuracy_gap_high"] < 0).any()]
+    return (
+        Answer("In part", ours, wider["appears"].any() and not in_a_plane.passed),
+        Answer("In part", control, not any(is_clear) and (larger["gap_high"] < 0).all()),
+    )
+
+
+@F3.add(
+    "Section 5.3",
+    "09_interventions#does-swapping-two-dates-swap-the-answer",
+    "The answer depends on the shape",
+)
+def use(e: Evidence) -> Answers:
+    """The control is an equally long swap within a circle of shuffled months."""
+    found = solver.binding(e)
+    rows = e.table("binding", "swaps").query("layer == layer.min()")
+    share = rows.groupby("kind")["share"].agg(_points)
+    figures = (
+        f"Swapping two dates on the circle swaps {share[OWN_WAY]}% of the solver's answers; on a "
+        f"shuffled one, {share[OWN_WAY + SHUFFLED]}%. In the paper's own plane, {share[PLANE]}%"
+    )
+    return (
+        Answer("No test of its own", "The paper infers it from the noise", True),
+        Answer("Yes", figures, all(found.cases)),
+    )
+
+
+@PLACES.add("Table 5", "10_cities#does-the-sphere-win", "Cities lie on a sphere")
+def cities(e: Evidence) -> Answers:
+    """The control is a cylinder that has height."""
+    theirs = published.city_scores()["sphere"]
+    rows = e.rows("cities", "scores").query("site == 'RC' and test != 'unseen cities'")
+    own, rival = (rows[rows["shape"] == name].set_index("model") for name in ("sphere", "cylinder"))
+    as_published = e.rows("replica", "scores").query("shape == 'sphere'")["score"]
+    ours = f"The sphere wins with {span(as_published, 1)}. The paper has {span(theirs, 1)}"
+    lead = rival["score"] - own["score"]
+    control = (
+        f"The authors' cylinder has no height. One with height scores {span(rival['score'], 1)}"
+    )
+    return (
+        Answer("Yes", ours, all(shapes.sphere_as_published(e).cases)),
+        Answer("Cannot tell", control, (lead.abs() < own["score_std"]).all()),
+    )
+
+
+@POSTER.add(
+    "Parts of speech",
+    "11_fullness#do-nouns-fill-more-space-than-articles",
+    "Content words spread more evenly than function words",
+)
+def word_classes(e: Evidence) -> Answers:
+    """The control is groups of equal size."""
+
+    def compared(rows: pd.DataFrame, column: str, opening: str) -> Answer:
+        middle = rows[rows["layer"] == rows["layer"].max() // 2]
+        content, function = (
+            middle[middle["group"].isin(tags)][column] for tags in (POSTER_OPEN_CLASSES, FUNCTION)
+        )
+        figures = f"{opening} {span(content)}, against {span(function)}"
+        return Answer("Yes", figures, content.min() > function.max())
+
+    equal = e.table("subspaces", "equal").query("measure == 'isoscore'")
+    return (
+        compared(e.table("subspaces", "full"), "isoscore", "Their evenness, or IsoScore, is"),
+        compared(equal, "value", "In groups of equal size it is"),
+    )
+
+
+@POSTER.add(
+    "Fig. 4",
+    "12_pretraining#does-a-readers-gaze-empty-the-space",
+    "Training on a reader's gaze empties the last layer",
+)
+def gaze(e: Evidence) -> Answers:
+    """The control is the same training on shuffled gaze."""
+    left = poster.last_layer(e, ["Italian"]).groupby("task")["linear_id"].agg(span, digits=0)
+    before, after = POSTER_GAZE["linear_id"]
+    ours = (
+        f"From {left['nothing']} dimensions to {left['gaze']}, on one reader. The poster's goes "
+        f"from {before} to {after}"
+    )
+    control = f"Shuffled gaze, which has nothing to teach, leaves {left['shuffled gaze']}"
+    is_partly = all(poster.gaze_itself(e).cases) and not all(poster.needs_gaze(e).cases)
+    return Answer("Yes", ours, all(poster.gaze(e).cases)), Answer("In part", control, is_partly)
+
+
+@POSTER.add(
+    "Fig. 2",
+    "12_pretraining#does-the-order-of-the-lessons-matter",
+    "Sorted lessons leave the space less even",
+)
+def curricula(e: Evidence) -> Answers:
+    """The control is a second seed. Nothing shows that runs this short can tell orders apart."""
+    ends = poster.checkpoints(e).groupby(["order", "seed"])["isoscore"].last()
+    random, ordered, _ = poster.by_order(e, ends)
+    full, emptied = POSTER_PRETRAINING["isoscore"]
+    ours = (
+        f"Our runs are far shorter. IsoScore ends at {span(ordered)}. The poster has {emptied}, "
+        f"against {full}"
+    )
+    is_level = ordered.min() > 0.9 * random.max()
+    return (
+        Answer("Cannot tell", ours, is_level),
+        Answer("Cannot tell", f"Two random orders end at {span(random)}", is_level),
+    )

@@ -1,18 +1,15 @@
-"""The scoreboard's rules, and that a claim's figure stands wherever the book links to."""
+"""The scoreboard's answers follow its figures, and the full list leaves nothing out."""
 
 import re
 
-import nbformat
 import numpy as np
 import pytest
-from myst_parser.mdit_to_docutils.base import default_slugify
 
 from shapehappens.experiments import results
-from shapehappens.experiments.claim import Finding
+from shapehappens.experiments.every_claim import PARTS, every_claim
 from shapehappens.experiments.runner.chapters import find_chapters
 from shapehappens.experiments.runner.plan import experiments_of
-from shapehappens.experiments.scoreboard import PARTS, scoreboard
-from shapehappens.experiments.solver import claims
+from shapehappens.experiments.scoreboard import scoreboard
 from shapehappens.profiles import PROFILES
 
 BOOK = PROFILES["book"]
@@ -20,7 +17,7 @@ BOOK = PROFILES["book"]
 
 @pytest.fixture(scope="module")
 def tables():
-    return {name: results(name) for name in experiments_of(*find_chapters(["scoreboard"]))}
+    return {name: results(name) for name in experiments_of(*find_chapters(["every_claim"]))}
 
 
 @pytest.fixture(scope="module")
@@ -28,107 +25,84 @@ def board(tables):
     return scoreboard(tables, BOOK)
 
 
+@pytest.fixture(scope="module")
+def claims(tables):
+    return every_claim(tables, BOOK)
+
+
 def changed(tables, experiment, name, change):
     return tables | {experiment: tables[experiment] | {name: change(tables[experiment][name])}}
 
 
-def said_by_section(path):
-    """Return what a notebook's cells said, under the anchor of the heading before them."""
-    sections, anchor = {}, ""
-    for cell in nbformat.read(path, 4).cells:
-        if cell.cell_type == "markdown" and (titles := re.findall(r"(?m)^#+ (.*)", cell.source)):
-            anchor = default_slugify(titles[-1])
-        said = (
-            output.get("data", {}).get("text/markdown", "") for output in cell.get("outputs", ())
-        )
-        sections[anchor] = sections.get(anchor, "") + "".join(said)
-    return sections
+def test_every_answer_is_borne_out_and_short(board):
+    answers = [*board["reproduces"], *board["survives"]]
+    assert len(board) == 12 and all(answer.is_borne_out for answer in answers)
+    assert not [answer for answer in answers if re.search(r"\bnan\b", answer.figures)]
+    assert max(len(str(answer)) for answer in answers) < 170
+
+
+def flattered_twin(rows):
+    return rows.assign(held_out=rows["held_out"].where(rows["model"] != BOOK.control.label, 9))
 
 
 @pytest.mark.parametrize(
-    ("passed", "cases", "control", "verdict"),
+    ("claim", "experiment", "table", "change"),
     [
-        (9, 10, "", "holds"),
-        (8, 10, "", "holds in part"),
-        (1, 4, "A planted one is found", "not supported"),
-        (1, 4, "", "not tested"),
-        (0, 0, "A planted one is found", "not tested"),
+        ("dates", "temporal", "layers", flattered_twin),
+        ("hours", "sensitivity", "verdicts", lambda rows: rows.assign(verdict="none")),
+        ("table_four", "windows", "scores", lambda rows: rows.query("reader != 'solver'")),
+        ("noise", "larger", "repeat", lambda rows: rows.assign(gap_high=0.1)),
+        ("use", "teaching", "exam", lambda rows: rows.assign(low=0.3)),
     ],
+    ids=["the twin passes", "a blind test", "no positive control", "a wide interval", "guessing"],
 )
-def test_cases_become_a_verdict(passed, cases, control, verdict):
-    assert Finding("", [], np.arange(cases) < passed, control).verdict == verdict
+def test_an_answer_goes_when_its_evidence_does(claim, experiment, table, change, tables):
+    again = scoreboard(changed(tables, experiment, table, change), BOOK)
+    assert str(again.loc[claim, "survives"]).startswith("**Not judged.**")
 
 
-def test_the_scoreboard_covers_every_figure_and_table():
+def test_the_full_list_covers_every_figure_and_table():
     def numbers(kind, *parts):
         sources = " ".join(claim.source for part in parts for claim in PARTS[part])
         lists = re.findall(rf"{kind} ([\d, ]+)", sources)
         return {int(number) for number in re.findall(r"\d+", " ".join(lists))}
 
-    assert numbers(r"Fig\.", "Shapes", "Interventions") == set(range(1, 17))
-    assert numbers("Tables?", "Shapes") == set(range(1, 8))
-    assert numbers(r"Fig\.", "The poster") == {2, 3, 4}
+    assert numbers(r"Fig\.", "shapes", "edits") == set(range(1, 17))
+    assert numbers("Tables?", "shapes") == set(range(1, 8))
+    assert numbers(r"Fig\.", "poster") == {2, 3, 4}
 
 
-def test_each_figure_stands_on_the_scoreboard_and_in_the_section_that_it_links_to(board, checkout):
-    pages = {path.stem: said_by_section(path) for path in checkout.glob("notebooks/*.ipynb")}
-    shown, front = ("".join(pages[name].values()) for name in ("14_scoreboard", "00_front"))
-    figures = {}
-    for prefix, rows in (("", board), ("solver_", board[board["solver_verdict"] != ""])):
-        columns = [prefix + name for name in ("chapter", "section", "measured", "rule")]
-        for chapter, section, measured, rule in rows[columns].to_numpy():
-            link = f"{chapter}.ipynb#{section}"
-            figures.setdefault(link, []).append(measured)
-            assert rule and measured in pages[chapter][section]
-            assert measured in shown and f"({link})" in shown
-    assert (board["solver_verdict"] != "").sum() == len(claims.CLAIMS)
-    headlines = re.findall(r"(?m)^\| \[.*?\]\((.*?)\) \| (.*)", front)
-    assert len(headlines) > 5
-    for link, answer in headlines:
-        assert any(measured in answer for measured in figures[link])
+def test_each_claim_has_a_rule_and_a_null_result_its_smallest_effect(claims):
+    assert all(claims["rule"]) and len(claims) == sum(map(len, PARTS.values()))
+    for found in claims["found"]:
+        assert not re.search(r"\bnan\b|not given", found.measured)
+        assert found.passed or not len(found.cases) or found.detectable
 
 
-@pytest.mark.parametrize("prefix", ["", "solver_"])
-def test_a_null_result_has_its_smallest_effect_and_a_refutation_its_control(board, prefix):
-    rows = board[board[prefix + "count"] != ""]
-    nulls = rows[rows[prefix + "passed"] <= rows[prefix + "cases"] / 4]
-    assert (nulls[prefix + "detectable"] != "").all()
-    is_refuted = rows[prefix + "verdict"] == "not supported"
-    assert is_refuted.equals(rows[prefix + "control"] != "")
-    assert not rows[prefix + "measured"].str.contains(r"\bnan\b").any()
-
-
-def test_a_rule_that_the_untrained_network_passes_is_no_test(tables, board):
+def test_the_twin_is_held_to_the_same_rule(tables, claims):
     def flatter(rows):
         return rows.assign(km=rows["km"].where(rows["model"] != BOOK.control.label, 0))
 
-    again = scoreboard(changed(tables, "cities", "errors", flatter), BOOK)
-    assert [b.loc["world", "verdict"] for b in (board, again)] == ["holds", "not tested"]
-
-
-def test_a_refutation_falls_with_its_positive_control(tables, board):
-    blind = changed(tables, "sensitivity", "verdicts", lambda rows: rows.assign(verdict="none"))
-    verdicts = [b.loc["hours", "verdict"] for b in (board, scoreboard(blind, BOOK))]
-    assert verdicts == ["not supported", "not tested"]
+    again = every_claim(changed(tables, "cities", "errors", flatter), BOOK)
+    assert [each["twin"]["shapes", "world"].passed for each in (claims, again)] == [0, 1]
 
 
 def test_solvers_that_only_guess_give_no_evidence(tables):
     for experiment in ("teaching", "periods", "durations", "hours"):
         tables = changed(tables, experiment, "exam", lambda rows: rows.assign(low=0.3))
-    assert set(scoreboard(tables, BOOK)["solver_verdict"]) == {"", "not tested"}
+    assert not any(len(found.cases) for found in every_claim(tables, BOOK)["found"]["solvers"])
 
 
-def test_a_weak_seed_counts_like_the_others(tables, board):
+def test_a_weak_seed_counts_like_the_others(tables, claims):
     def marks(rows):
         return rows.assign(low=np.where(rows["solver"] == "seed 0", 0.3, rows["low"]))
 
-    weak = scoreboard(changed(tables, "teaching", "exam", marks), BOOK)
-    assert weak.equals(board) and board.loc["closes", "solver_models"] == "seed 0, seed 1, seed 2"
+    weak = every_claim(changed(tables, "teaching", "exam", marks), BOOK)["found"]["solvers"]
+    assert [f.measured for f in weak] == [f.measured for f in claims["found"]["solvers"]]
+    assert list(weak["closes"].models) == ["seed 0", "seed 1", "seed 2"]
 
 
-def test_a_claim_whose_tables_are_not_given_leaves_the_others_as_they_are(tables, board):
-    names = """calibration temporal scale cues cities composition interventions fullness subspaces
-    finetuning pretraining""".split()
-    fewer = scoreboard({name: tables[name] for name in names}, BOOK)
-    assert fewer.index.equals(board.index) and fewer.loc["world"].equals(board.loc["world"])
-    assert "`windows`" in fewer.loc["windowed_circle", "measured"]
+def test_a_claim_whose_tables_are_not_given_leaves_the_others_as_they_are(tables, claims):
+    fewer = every_claim({name: tables[name] for name in ("cities", "temporal")}, BOOK)["found"]
+    assert fewer["shapes", "world"].measured == claims["found"]["shapes", "world"].measured
+    assert "`windows`" in fewer["shapes", "windowed_circle"].measured

@@ -8,14 +8,14 @@ from ..claim import OURS, Claims, Evidence, Finding, span
 from .published import POSTER_GAZE, POSTER_OPEN_CLASSES
 from .word_classes import FUNCTION
 
-CLAIMS = Claims()
+CLAIMS = Claims[Finding]()
 
 
 def _words(e: Evidence) -> pd.DataFrame:
     return e.table("fullness", "layers").query("cloud == 'without first words' and layer > 0")
 
 
-@CLAIMS.add("Introduction", "10_fullness#an-encoder-and-a-decoder", "Vectors lie in a narrow cone")
+@CLAIMS.add("Introduction", "11_fullness#how-full-is-a-real-model", "Vectors lie in a narrow cone")
 def cone(e: Evidence) -> Finding:
     """Per model and layer after the embedding: two words have a mean cosine above 0.3."""
     rows = _words(e)
@@ -24,7 +24,7 @@ def cone(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Introduction",
-    "10_fullness#is-the-cloud-a-thin-curved-sheet",
+    "20_more_fullness#is-the-cloud-a-thin-curved-sheet",
     "They lie on a manifold of far fewer dimensions",
 )
 def manifold(e: Evidence) -> Finding:
@@ -37,7 +37,7 @@ def manifold(e: Evidence) -> Finding:
     return Finding(measured, rows["model"], (once < width / 10) & (once < wide["Gaussian"]))
 
 
-def _last_layer(e: Evidence, studies: list[str]) -> pd.DataFrame:
+def last_layer(e: Evidence, studies: list[str]) -> pd.DataFrame:
     """Return the last layer's words, with each measure also as a share of the pretrained one."""
     rows = e.table("finetuning", "layers").query("unit == 'word'")
     rows = rows[rows["study"].isin(studies)]
@@ -48,12 +48,12 @@ def _last_layer(e: Evidence, studies: list[str]) -> pd.DataFrame:
 
 @CLAIMS.add(
     "Formulas, Fig. 4",
-    "12_finetuning#reading-in-english-and-italian",
+    "12_pretraining#does-a-readers-gaze-empty-the-space",
     "Pretrained XLM-R ends at 0.031 and 540",
 )
 def pretrained(e: Evidence) -> Finding:
     """Per measure, on Italian words: within a tenth of the poster's value."""
-    row = _last_layer(e, ["Italian"]).iloc[0]
+    row = last_layer(e, ["Italian"]).iloc[0]
     close = (row[list(MEASURES)] / POSTER_GAZE.loc["nothing"] - 1).abs() < 0.1
     measured = f"IsoScore {row['isoscore']:.3f}, Linear-ID {row['linear_id']}"
     return Finding(measured, [row["model"]], close if "xlm-roberta" in row["model"] else [])
@@ -61,12 +61,12 @@ def pretrained(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Fig. 3",
-    "12_finetuning#five-tasks-in-english",
+    "20_more_fullness#fine-tuning-on-five-tasks",
     "Fine-tuning cuts Linear-ID from 308 to as low as 4",
 )
 def tuned(e: Evidence) -> Finding:
     """Per run, on words: the last layer's Linear-ID falls by a tenth or more."""
-    rows = _last_layer(e, ["tasks"])
+    rows = last_layer(e, ["tasks"])
     after = rows.iloc[1:]
     measured = f"{rows['linear_id'].iloc[0]} before, and {span(after['linear_id'], 0)} after"
     return Finding(measured, rows["model"], after["linear_id_kept"] <= 0.9)
@@ -74,13 +74,13 @@ def tuned(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Fig. 4",
-    "12_finetuning#reading-in-english-and-italian",
+    "12_pretraining#does-a-readers-gaze-empty-the-space",
     "Training on gaze lowers both measures (there, to 0.001 and 80)",
 )
 def gaze(e: Evidence) -> Finding:
     """Per Italian reader trained as on the poster, and measure: the last layer falls by a tenth or
     more."""
-    rows = _last_layer(e, ["Italian"]).query("task == 'gaze'")
+    rows = last_layer(e, ["Italian"]).query("task == 'gaze'")
     measured = (
         f"IsoScore {span(rows['isoscore'], 4)}, Linear-ID {span(rows['linear_id'], 0)}, on "
         f"{_readers(rows)}"
@@ -95,12 +95,12 @@ def _readers(rows: pd.DataFrame) -> str:
 
 @CLAIMS.add(
     OURS,
-    "12_finetuning#reading-in-english-and-italian",
+    "12_pretraining#does-a-readers-gaze-empty-the-space",
     "Does shuffled gaze leave the space whole?",
 )
 def needs_gaze(e: Evidence) -> Finding:
     """Per shuffled run and measure: the last layer keeps half of its value or more."""
-    rows = _last_layer(e, ["English", "Italian"])
+    rows = last_layer(e, ["English", "Italian"])
     rows = rows[rows["task"].str.startswith("shuffled")]
     measured = "; ".join(
         f"{task} leaves a Linear-ID of {span(runs['linear_id'], 0)}, on {_readers(runs)}"
@@ -112,12 +112,12 @@ def needs_gaze(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     OURS,
-    "12_finetuning#reading-in-english-and-italian",
+    "12_pretraining#does-a-readers-gaze-empty-the-space",
     "Does true gaze go further than shuffled gaze?",
 )
 def gaze_itself(e: Evidence) -> Finding:
     """Per shuffled run and measure: true gaze ends a tenth or more below it."""
-    rows = _last_layer(e, ["English", "Italian"])
+    rows = last_layer(e, ["English", "Italian"])
     named = rows.set_index([rows["task"].str.removeprefix("shuffled "), "reader"])
     is_shuffled = named["task"].str.startswith("shuffled")
     true, dealt = named[~is_shuffled], named[is_shuffled]
@@ -129,7 +129,7 @@ def gaze_itself(e: Evidence) -> Finding:
     return Finding(measured, rows["model"], (true[measures] <= 0.9 * dealt[measures]).stack())
 
 
-def _by_order(e: Evidence, values: pd.Series) -> tuple[pd.Series, pd.Series, list[str]]:
+def by_order(e: Evidence, values: pd.Series) -> tuple[pd.Series, pd.Series, list[str]]:
     """Part a value per run into the random runs' and the curricula's, and name the model."""
     orders, bert = values.index.get_level_values("order"), e.profile.poster.bert
     own = orders.str.startswith("own score")
@@ -137,21 +137,22 @@ def _by_order(e: Evidence, values: pd.Series) -> tuple[pd.Series, pd.Series, lis
     return values[orders == "random"], values[(orders != "random") & ~own], [model]
 
 
-def _checkpoints(e: Evidence) -> pd.DataFrame:
+def checkpoints(e: Evidence) -> pd.DataFrame:
+    """Return the last layer of every run, over its training."""
     log = e.table("pretraining", "checkpoints")
     return log[log["layer"] == log["layer"].max()]
 
 
 @CLAIMS.add(
     "Fig. 2, top",
-    "13_pretraining#six-runs-on-italian-wikipedia",
+    "12_pretraining#does-the-order-of-the-lessons-matter",
     "Sorted orders make the measures jump",
 )
 def jumps(e: Evidence) -> Finding:
     """Per curriculum: after the first epoch, IsoScore moves 1.5 times as much between checkpoints
     as under either random seed."""
-    runs = _checkpoints(e).query("epoch >= 1").groupby(["order", "seed"])["isoscore"]
-    random, ordered, model = _by_order(e, runs.agg(lambda values: values.diff().abs().mean()))
+    runs = checkpoints(e).query("epoch >= 1").groupby(["order", "seed"])["isoscore"]
+    random, ordered, model = by_order(e, runs.agg(lambda values: values.diff().abs().mean()))
     measured = f"Steps of {span(ordered, 3)}, against {span(random, 3)}"
     least = f"Steps of {1.5 * random.max():.3f}"
     return Finding(measured, model, ordered >= 1.5 * random.max(), detectable=least)
@@ -159,31 +160,31 @@ def jumps(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Fig. 2, bottom",
-    "13_pretraining#six-runs-on-italian-wikipedia",
+    "12_pretraining#does-the-order-of-the-lessons-matter",
     "They end less full: IsoScore 0.03 to 0.06, not 0.12",
 )
 def curricula(e: Evidence) -> Finding:
     """Per curriculum and measure: it ends below both random seeds by more than their gap.
     Nothing shows that a run this short can tell orders apart."""
-    ends, cases, parts = _checkpoints(e).groupby(["order", "seed"]).last(), [], []
+    ends, cases, parts = checkpoints(e).groupby(["order", "seed"]).last(), [], []
     for measure, title, digits in (("isoscore", "IsoScore", 2), ("linear_id", "Linear-ID", 0)):
-        random, ordered, model = _by_order(e, ends[measure])
+        random, ordered, model = by_order(e, ends[measure])
         cases += list(ordered < 2 * random.min() - random.max())
         parts.append(f"{title} {span(ordered, digits)}, against {span(random, digits)}")
-    random = _by_order(e, ends["isoscore"])[0]
+    random = by_order(e, ends["isoscore"])[0]
     fall = 1 - (2 * random.min() - random.max()) / random.mean()
     return Finding("; ".join(parts), model, cases, detectable=f"A fall of {fall:.0%} in IsoScore")
 
 
 @CLAIMS.add(
     "Fig. 2",
-    "13_pretraining#six-runs-on-italian-wikipedia",
+    "12_pretraining#does-the-order-of-the-lessons-matter",
     "The READ-IT order behaves like a random one",
 )
 def read_it(e: Evidence) -> Finding:
     """Per order by your own scores: IsoScore ends within a fifth of the random runs' mean."""
-    ends = _checkpoints(e).groupby(["order", "seed"])["isoscore"].last()
-    random, _, model = _by_order(e, ends)
+    ends = checkpoints(e).groupby(["order", "seed"])["isoscore"].last()
+    random, _, model = by_order(e, ends)
     own = ends.filter(like="own score")
     if own.empty:
         return Finding("No READ-IT scores are at hand", [], [])
@@ -193,7 +194,7 @@ def read_it(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Parts of speech",
-    "11_subspaces#parts-of-speech",
+    "11_fullness#do-nouns-fill-more-space-than-articles",
     "Content words spread more evenly than function words",
 )
 def tags(e: Evidence) -> Finding:
@@ -210,7 +211,7 @@ def tags(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Head distance",
-    "11_subspaces#distance-to-the-head",
+    "11_fullness#does-syntax-matter",
     "Both measures vary with the distance to the head",
 )
 def distances(e: Evidence) -> Finding:

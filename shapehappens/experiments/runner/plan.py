@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from shapehappens.profiles import Choice, get_profile
+from shapehappens.profiles import Choice
 
 from .. import EXPERIMENTS, options_of, store_for, units_of
-from ..catalogue import SMALL
+from ..catalogue import MINI, SMALL
 from ..corpora import files
 from .workers import Job
 
@@ -59,9 +59,8 @@ class Plan:
             yield f"stuck  {name}: {reason}"
         yield f"{len(self.jobs)} units: {len(self.jobs) - len(missing)} done, {len(missing)} to do."
 
-        live = (SMALL, get_profile(self.profile).poster.english)
         named = [unit.key["model"] for unit in missing if "model" in unit.key]
-        models = {model.name: model.revision for model in live}
+        models = {model.name: model.revision for model in (SMALL, MINI)}
         models |= {model["name"]: model["revision"] for model in named}
         yield "Models, with those of the live examples:"
         yield from (f"  {name}: {_download(name, revision)}" for name, revision in models.items())

@@ -1,7 +1,4 @@
-"""The paper's claims on a model that can do the task. Each rule has the name of its claim.
-
-Every seed counts, whatever its accuracy.
-"""
+"""The paper's claims on a model that can do the task. Every seed counts."""
 
 import numpy as np
 import pandas as pd
@@ -11,18 +8,17 @@ from shapehappens.causal.damage import PUBLISHED, RANDOM, SMDS, TOP
 from shapehappens.inference.model_selection import UNORDERED
 from shapehappens.inference.permutation import LEVEL
 
-from ..claim import Claims, Evidence, Finding, NoEvidence, listed, span
+from ..claim import OURS, Claims, Evidence, Finding, NoEvidence, listed, span
 from ..measures import N_FOLDS, verdicts_of
 from .cue_geometry import ALONE, EXPECTED, alignments
 from .cue_geometry import WHOLE as WHOLE_PROMPT
 from .date_swaps import OWN_WAY, SHUFFLED, STRETCHED, WHOLE
 from .date_swaps import SMDS as PLANE
-from .made_up_calendar import ENGLISH, MADE_UP
+from .made_up_calendar import ENGLISH, MADE_UP, by_layer
 from .shape_over_training import ENDS
 from .solvers import BEFORE, Control
 
-CLAIMS = Claims()
-CHAPTER = "17_solver"
+CLAIMS = Claims[Finding]()
 CHANCE = 1 / 3
 KEPT_MORE = 0.2  # the difference in R² that counts as stripping the date
 ADDED = 0.1  # the alignment that the context must add to the cue's own words
@@ -48,7 +44,11 @@ def best_scores(scores: pd.DataFrame) -> pd.DataFrame:
     return scores.sort_values("score").groupby(reading, as_index=False).last()
 
 
-@CLAIMS.add("", f"{CHAPTER}#does-the-answers-date-reach-the-last-token")
+@CLAIMS.add(
+    "Fig. 6",
+    "08_cues#does-the-answers-date-reach-the-last-token",
+    "Weaker copies of the shape pass from TE to LP and A",
+)
 def flow(e: Evidence) -> Finding:
     """Per seed, cue and later site: `discover` finds an order that is clearer than before
     fine-tuning, at 1%, and the date that was asked for outscores the other by two standard errors.
@@ -75,7 +75,9 @@ def flow(e: Evidence) -> Finding:
     )
 
 
-@CLAIMS.add("", f"{CHAPTER}#does-the-task-choose-the-shape")
+@CLAIMS.add(
+    "Table 4", "06_shapes#is-the-shape-there-at-the-last-token", "On `date`, the circle wins at LP"
+)
 def at_the_last_token(e: Evidence) -> Finding:
     """Per seed, on `date`: the shape that the paper reports there, the circle, wins at LP, 0.3
     above shuffled labels."""
@@ -107,10 +109,11 @@ def _by_cue(expected: pd.DataFrame) -> str:
     return ", ".join(f"{span(expected[cue])} under {cue}" for cue in EXPECTED)
 
 
-GEOMETRY = f"{CHAPTER}#does-the-question-change-the-geometry"
-
-
-@CLAIMS.add("", GEOMETRY)
+@CLAIMS.add(
+    "Fig. 5",
+    "08_cues#is-a-model-that-can-do-the-task-any-different",
+    "Each question gives its own geometry at LP",
+)
 def clusters(e: Evidence) -> Finding:
     """Per seed and cue, at LP, each at its best layer: of dates, seasons and warm or cold, the one
     that the cue asks about aligns best."""
@@ -126,7 +129,11 @@ def clusters(e: Evidence) -> Finding:
     )
 
 
-@CLAIMS.add("", GEOMETRY)
+@CLAIMS.add(
+    "F2",
+    "08_cues#is-a-model-that-can-do-the-task-any-different",
+    "The model reshapes its context to suit the question",
+)
 def reshaping(e: Evidence) -> Finding:
     """Per seed and cue: what the cue asks about aligns 0.1 better than with the cue alone, and than
     before fine-tuning."""
@@ -143,7 +150,11 @@ def reshaping(e: Evidence) -> Finding:
     )
 
 
-@CLAIMS.add("", f"{CHAPTER}#does-the-question-change-what-is-kept")
+@CLAIMS.add(
+    OURS,
+    "08_cues#does-the-question-change-what-is-kept",
+    "Does a question about a class strip the exact date?",
+)
 def date_kept(e: Evidence) -> Finding:
     """Per seed and class cue, at the best layer: LP keeps 0.2 more of the answer's date (R²) under
     a question about order than under this cue, and did not before fine-tuning."""
@@ -161,7 +172,11 @@ def date_kept(e: Evidence) -> Finding:
     )
 
 
-@CLAIMS.add("", f"{CHAPTER}#does-noise-in-the-shape-destroy-the-answer")
+@CLAIMS.add(
+    "Fig. 7",
+    "09_interventions#does-the-papers-result-reproduce",
+    "Noise in a 2-D SMDS subspace hurts, and random noise does not",
+)
 def noise(e: Evidence) -> Finding:
     """Per seed and task, with m = 2 and a σ of the authors' grid: SMDS noise takes half of the
     accuracy above chance or more, while the published control costs under 0.05."""
@@ -204,14 +219,22 @@ def _fair(e: Evidence, rival: str) -> Finding:
     )
 
 
-@CLAIMS.add("", f"{CHAPTER}#with-controls-of-equal-length")
+@CLAIMS.add(
+    "F3",
+    "09_interventions#does-it-survive-a-control-of-equal-length",
+    "The same noise matters more in the SMDS subspace than in a random one",
+)
 def fair_random_as_published(e: Evidence) -> Finding:
     """Per seed, on `date`, in the first layer with α = 0.1 and σ = 300: SMDS noise lowers accuracy
     more than equally long noise in a random plane, by a paired 95% interval."""
     return _fair(e, RANDOM)
 
 
-@CLAIMS.add("", f"{CHAPTER}#with-controls-of-equal-length")
+@CLAIMS.add(
+    OURS,
+    "09_interventions#does-it-survive-a-control-of-equal-length",
+    "Does it hurt more than noise in other directions in which the data varies?",
+)
 def fair_top(e: Evidence) -> Finding:
     """The same, still with α = 0.1, against a plane within the top 20 principal components."""
     return _fair(e, TOP)
@@ -224,7 +247,11 @@ def over_training(scores: pd.DataFrame, accuracy: pd.DataFrame) -> pd.DataFrame:
     return best.pivot_table("score", ["solver", "step"], "date").join(right).reset_index()
 
 
-@CLAIMS.add("", f"{CHAPTER}#which-comes-first-the-shape-or-the-skill")
+@CLAIMS.add(
+    "Section 5.3",
+    "19_more_edits#which-comes-first-the-shape-or-the-skill",
+    "Score and accuracy correlate",
+)
 def correlation(e: Evidence) -> Finding:
     """Per seed, over its checkpoints: the best score at LP and the accuracy have a positive
     Spearman correlation, at 5%."""
@@ -246,7 +273,11 @@ def correlation(e: Evidence) -> Finding:
     )
 
 
-@CLAIMS.add("", f"{CHAPTER}#does-the-task-choose-the-shape")
+@CLAIMS.add(
+    "Section 5.2",
+    "08_cues#does-the-task-choose-the-shape",
+    "Dates are looped at LP because the task needs the year to loop",
+)
 def closes(e: Evidence) -> Finding:
     """Per seed: under "next", LP is `circular`, and clearer than before fine-tuning at 1%, while
     under "first" and "last" it is not `circular`."""
@@ -265,7 +296,11 @@ def closes(e: Evidence) -> Finding:
     )
 
 
-@CLAIMS.add("", f"{CHAPTER}#does-the-shape-follow-a-made-up-calendar")
+@CLAIMS.add(
+    OURS,
+    "08_cues#does-the-task-choose-the-shape",
+    "Do the months at LP follow the calendar that the task uses?",
+)
 def own_calendar(e: Evidence) -> Finding:
     """For the control solver, per cue, at LP: at their best layers, the months align better with
     the made-up order than with the English one, than before fine-tuning, and than chance at 1%."""
@@ -273,7 +308,7 @@ def own_calendar(e: Evidence) -> Finding:
     exam = exam[(exam["solver"] == Control.label) & exam["skill"].isin(ENDS)]
     if not exam["low"].min() > CHANCE:
         raise NoEvidence("The control solver is not clearly above chance on “first” and “last”")
-    rows = e.table("calendars", "layers").query("reading != 'TE'")
+    rows = by_layer(e.table("calendars", "geometry").query("reading != 'TE'"))
     best = rows.sort_values("alignment").groupby(["solver", "order", "reading"]).last()
     own, english = (best.loc[Control.label, order] for order in (MADE_UP, ENGLISH))
     before = best.loc[BEFORE, MADE_UP]["alignment"]
@@ -289,7 +324,11 @@ def own_calendar(e: Evidence) -> Finding:
     )
 
 
-@CLAIMS.add("", f"{CHAPTER}#does-swapping-two-dates-swap-the-answer")
+@CLAIMS.add(
+    "Section 5.2, 6",
+    "09_interventions#does-swapping-two-dates-swap-the-answer",
+    "Whole manifolds are bound to entities, and passed between them",
+)
 def binding(e: Evidence) -> Finding:
     """Per seed, where swapping whole months works best, each of two conditions. A swap within the
     circle, by least squares, (1) beats an equally long one within shuffled months by its whole
@@ -311,7 +350,11 @@ def binding(e: Evidence) -> Finding:
     )
 
 
-@CLAIMS.add("", f"{CHAPTER}#is-a-length-of-time-carried-on-a-log-scale")
+@CLAIMS.add(
+    "Fig. 4",
+    "18_other_solvers#is-a-length-of-time-carried-on-a-log-scale",
+    "Long intervals are compressed logarithmically",
+)
 def logarithm(e: Evidence) -> Finding:
     """Per seed, on `periodic` and on `duration` at LP: among the authors' shapes the log line wins,
     0.3 above its score before fine-tuning."""
@@ -332,7 +375,11 @@ def logarithm(e: Evidence) -> Finding:
     return Finding(". ".join(parts), solvers, cases, control, "A gain of 0.3 in score")
 
 
-@CLAIMS.add("", f"{CHAPTER}#does-the-time-of-day-stay-where-it-is-written")
+@CLAIMS.add(
+    "Fig. 13",
+    "18_other_solvers#does-the-time-of-day-stay-where-it-is-written",
+    "The time of day is readable at TE, and not at LP or A",
+)
 def clock(e: Evidence) -> Finding:
     """Per seed: the circle scores above 3 at TE, and under 1.5 at both later sites."""
     rows = _taught(_rows(e, "hours", "scores", "time_of_day")).query("shape == 'circular'")

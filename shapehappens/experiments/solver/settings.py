@@ -29,7 +29,7 @@ class Course:
 
 @dataclass(frozen=True)
 class Solvers:
-    """How much of "A model that can do the task" to run. The defaults are the ``book`` profile's.
+    """How much of the solvers' work to run. The defaults are the ``book`` profile's.
 
     Attributes
     ----------

@@ -4,9 +4,9 @@ import pytest
 
 from shapehappens import make_task
 from shapehappens.experiments import results
+from shapehappens.experiments.every_claim import every_claim
 from shapehappens.experiments.paper.prompt_formats import in_format
 from shapehappens.experiments.paper.settings import Larger
-from shapehappens.experiments.scoreboard import scoreboard
 from shapehappens.profiles import PROFILES
 
 TEMPLATE = "{{ strftime_now('%Y') }} User: {{ messages[0].content }} Bot:"
@@ -32,9 +32,10 @@ def test_the_profile_names_what_the_stated_rules_choose():
     assert set(Larger.studied) == solved
 
 
-def test_a_gap_between_harmless_edits_is_no_verdict():
+def test_a_gap_between_harmless_edits_meets_no_rule():
     tables = results("larger")
     for name in ("noise", "repeat"):
         tables[name] = tables[name].assign(change_high=0.1, gap_high=-0.1)
-    board = scoreboard({"larger": tables}, PROFILES["book"])
-    assert set(board.filter(regex="larger_(noise|fair)", axis=0)["verdict"]) == {"not tested"}
+    found = every_claim({"larger": tables}, PROFILES["book"])["found"]["larger"]
+    outcomes = [(each.count, each.control) for each in found.filter(regex="noise|fair")]
+    assert outcomes == [("0 of 4", "")] * 3

@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 import subprocess
+import symtable
 import sys
 from itertools import pairwise
 
@@ -11,6 +12,7 @@ import nbformat
 import pandas as pd
 import pytest
 
+import shapehappens as sh
 from shapehappens.cli import main
 from shapehappens.experiments.runner import plan
 from shapehappens.experiments.runner.chapters import (
@@ -25,6 +27,7 @@ from shapehappens.plots.embed import MIME
 from shapehappens.store import Unit
 
 SOURCES = [*find_chapters(), *find_labs()]
+MAIN_PATH = find_chapters()[: find_chapters().index(*find_chapters(["scoreboard"])) + 1]
 CHAPTERS = pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
 TINY_CHAPTER = """# ---
 # jupyter:
@@ -58,7 +61,6 @@ def test_the_notebook_was_executed_whole_and_in_order(source):
     outputs = [output for cell in cells for output in cell.outputs]
     assert not [output for output in outputs if output.output_type == "error"]
     charts = [output.data for output in outputs if MIME in output.get("data", ())]
-    assert charts
     assert all(chart["image/png"] and chart[MIME]["description"] for chart in charts)
     assert str(source.parents[1]) not in text
 
@@ -86,22 +88,87 @@ def test_jupyterlab_folds_the_solutions_away(source):
         assert folded == ("solution" in cell.metadata.get("tags", ()))
 
 
-@CHAPTERS
-def test_the_chapter_is_in_the_table_of_contents(source, checkout):
-    assert re.search(
-        rf"notebooks/{source.stem}$", (checkout / "_toc.yml").read_text(), re.MULTILINE
+def test_the_table_of_contents_has_every_chapter_in_the_order_of_its_number(checkout):
+    listed = re.findall(r"notebooks/(\w+)", (checkout / "_toc.yml").read_text())
+    assert [name for name in listed if name[0].isdigit()] == [p.stem for p in find_chapters()]
+    assert sorted(listed) == [path.stem for path in SOURCES]
+
+
+def words(text):
+    return len(re.sub(r"\]\(.*?\)|<img.*?>", "", text).split())
+
+
+def test_the_main_path_and_the_readme_stay_short(checkout):
+    cells = [cell for source in MAIN_PATH for cell in jupytext.read(source).cells]
+    assert sum(words(cell.source) for cell in cells if cell.cell_type == "markdown") < 16_000
+    assert len((checkout / "README.md").read_text(encoding="utf-8").split()) < 600
+
+
+def test_the_readme_repeats_the_front_pages_figures(checkout):
+    def figures(text):
+        answers = text.partition("Does the paper hold?")[2].partition("[scoreboard]")[0]
+        return re.findall(r"\d[\d.]*\d|\d|\w+ tasks of \w+", answers)
+
+    front, readme = (
+        figures(path.read_text(encoding="utf-8")) for path in (MAIN_PATH[0], checkout / "README.md")
     )
+    assert len(readme) > 10 and set(readme) <= set(front)
 
 
-@pytest.mark.parametrize("source", find_chapters()[1:], ids=lambda path: path.stem)
-def test_the_chapter_has_aims_take_aways_and_three_exercises(source):
-    cells = jupytext.read(source).cells
+@pytest.mark.parametrize("source", MAIN_PATH[1:-1], ids=lambda path: path.stem)
+def test_the_chapter_has_aims_a_live_case_a_chart_take_aways_and_exercises(source):
+    cells, text = jupytext.read(source).cells, source.read_text(encoding="utf-8")
     assert cells[0].source.split("\n\n")[1].startswith("**"), "Open with the finding."
-    assert "You will" in cells[0].source and "## Take-aways" in source.read_text(encoding="utf-8")
-    asked = [a.source for a, b in pairwise(cells) if "solution" in b.metadata.get("tags", ())]
-    assert len(asked) >= 3
+    assert "You will" in " ".join(cells[0].source.split()) and "## Take-aways" in text
+    assert any("sh." in cell.source for cell in code_of(source) if not tags(cell) & NOT_OPEN)
+    assert MIME in source.with_suffix(".ipynb").read_text(encoding="utf-8")
+    asked = [a.source for a, b in pairwise(cells) if "solution" in tags(b)]
+    assert asked
     for question in asked:
         assert re.search(r"\((Easy|Medium|Hard), \d+\sminutes\.\).*\*Hint:\*", question, re.DOTALL)
+
+
+FOLDED = {"hide-input", "remove-input", "checks"}
+NOT_OPEN = {*FOLDED, "solution"}
+
+
+def tags(cell):
+    return set(cell.metadata.get("tags", ()))
+
+
+def code_of(source):
+    return [cell for cell in jupytext.read(source).cells if cell.cell_type == "code"]
+
+
+def assigned(cell):
+    program = symtable.symtable(cell.source, "cell", "exec")
+    return {symbol.get_name() for symbol in program.get_symbols() if symbol.is_assigned()}
+
+
+@CHAPTERS
+@pytest.mark.parametrize("left_out", [NOT_OPEN, FOLDED], ids=["open cells", "with solutions"])
+def test_a_reader_can_copy_the_open_cells_into_a_notebook_of_their_own(source, left_out):
+    copied = [cell for cell in code_of(source) if not tags(cell) & left_out]
+    program = "\n".join(cell.source for cell in copied)
+    undefined = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821", "-"]
+    run = subprocess.run(undefined, input=program, capture_output=True, encoding="utf-8")
+    assert run.returncode == 0, run.stdout
+    assert set(re.findall(r"(?m)^.*(?:import|from) shapehappens.*", program)) <= {
+        "import shapehappens as sh"
+    }
+    assert set(re.findall(r"\bsh\.(\w+)", program)) <= set(sh.__all__)
+
+
+@CHAPTERS
+def test_no_folded_cell_changes_what_a_later_open_one_reads(source):
+    changed = set()
+    for cell in code_of(source):
+        if tags(cell) & FOLDED:
+            changed |= assigned(cell)
+            continue
+        changed -= assigned(cell)
+        program = symtable.symtable(cell.source, "cell", "exec")
+        assert not changed & set(program.get_identifiers())
 
 
 def test_student_copies_lack_the_solutions_and_nothing_else(tmp_path):

@@ -12,10 +12,10 @@ import sys
 import pytest
 
 from shapehappens.data.tasks.names import NAMES
+from shapehappens.experiments import solver
 from shapehappens.experiments.corpora.labelled import wikineural
 from shapehappens.experiments.corpora.stand_in import stand_in
 from shapehappens.experiments.runner.chapters import find_chapters
-from shapehappens.experiments.runner.plan import experiments_of
 from shapehappens.profiles import PROFILES
 
 pytestmark = pytest.mark.rehearsal
@@ -72,8 +72,8 @@ def test_every_chapter_runs_and_builds_a_site_of_its_own(
     book = tmp_path / "book"
     ignore = shutil.ignore_patterns(".*", "_build", "_runs", "results", "tests", "__pycache__")
     shutil.copytree(checkout, book, ignore=ignore)
-    fixed = map(experiments_of, find_chapters(["solver", "larger", "table_four"]))
-    for name in {"windows"}.union(*fixed):  # none uses the paper's models
+    fixed = [*solver.STUDIES, "formats", "larger", "wordcounts", "deciding", "windows"]
+    for name in fixed:  # none uses the paper's models
         shutil.copytree(checkout / "tests/references" / name, book / "_runs/paper/results" / name)
     sentences = wikineural("it", "val", stand_in)["text"]
     (book / "corpus.txt").write_text("\n".join(sentences))

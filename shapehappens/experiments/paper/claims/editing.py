@@ -9,7 +9,7 @@ from shapehappens.experiments.claim import OURS, Claims, Evidence, Finding, span
 from ..noise_effects import PAIR, against, correlations, effects, quality_and_accuracy
 from ..subspace_noise import PAPERS
 
-CLAIMS = Claims()
+CLAIMS = Claims[Finding]()
 
 
 def _carrying(rows: pd.DataFrame) -> pd.DataFrame:
@@ -26,7 +26,7 @@ def _longest(e: Evidence, kind: str) -> pd.DataFrame:
 
 @CLAIMS.add(
     "Fig. 1, 7",
-    "08_interventions#the-published-control-is-too-short",
+    "09_interventions#does-the-papers-result-reproduce",
     "Noise in a 2-D SMDS subspace hurts, and random noise does not",
 )
 def noise(e: Evidence) -> Finding:
@@ -43,10 +43,15 @@ def noise(e: Evidence) -> Finding:
     return Finding(measured, papers["model"], cases)
 
 
-def _fair(e: Evidence, kind: str, rival: str) -> Finding:
+def beside(e: Evidence, kind: str, rival: str) -> pd.DataFrame:
+    """Compare two kinds of noise at the middle length, where the label is read."""
     sizes = e.profile.edits.sizes
     rows = _carrying(against(e.of("interventions"), rival, kind=kind))
-    rows = rows[rows["size"] == sizes[len(sizes) // 2]]
+    return rows[rows["size"] == sizes[len(sizes) // 2]]
+
+
+def _fair(e: Evidence, kind: str, rival: str) -> Finding:
+    rows = beside(e, kind, rival)
     measured = f"Accuracy ends {span(-rows['change'])} lower than under the control"
     detectable = f"A gap of {span(rows['high'] - rows['change'])} in accuracy"
     return Finding(measured, rows["model"], rows["outcome"] == "more harm", "", detectable)
@@ -54,7 +59,7 @@ def _fair(e: Evidence, kind: str, rival: str) -> Finding:
 
 @CLAIMS.add(
     "F3",
-    "08_interventions#at-later-layers-and-with-the-papers-penalty",
+    "09_interventions#does-it-survive-a-control-of-equal-length",
     "The same noise matters more in the SMDS subspace than in a random one",
 )
 def fair_random_as_published(e: Evidence) -> Finding:
@@ -65,7 +70,7 @@ def fair_random_as_published(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     OURS,
-    "08_interventions#at-later-layers-and-with-the-papers-penalty",
+    "19_more_edits#later-layers-and-another-penalty",
     "With a penalty scaled to the layer, does SMDS noise hurt more than random noise?",
 )
 def fair_random(e: Evidence) -> Finding:
@@ -76,7 +81,7 @@ def fair_random(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     OURS,
-    "08_interventions#at-later-layers-and-with-the-papers-penalty",
+    "19_more_edits#later-layers-and-another-penalty",
     "Does it hurt more than noise in other directions in which the data varies?",
 )
 def fair_top(e: Evidence) -> Finding:
@@ -86,7 +91,7 @@ def fair_top(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Fig. 8",
-    "08_interventions#the-damage-reaches-the-last-token",
+    "19_more_edits#the-damage-reaches-the-last-token",
     "Noise at TE damages the shape at LP",
 )
 def downstream(e: Evidence) -> Finding:
@@ -99,7 +104,7 @@ def downstream(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Fig. 15",
-    "08_interventions#controls-of-equal-length",
+    "19_more_edits#noise-of-every-length",
     "Times resist noise, because TE holds only the minutes",
 )
 def minutes(e: Evidence) -> Finding:
@@ -126,7 +131,7 @@ def _rho(row: pd.Series) -> str:
 
 @CLAIMS.add(
     "Section 5.3",
-    "08_interventions#do-better-manifolds-go-with-better-answers",
+    "19_more_edits#do-better-shapes-go-with-better-answers",
     "Score and accuracy correlate (ρ = 0.513 in its Llama models)",
 )
 def correlation(e: Evidence) -> Finding:
@@ -139,20 +144,10 @@ def correlation(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "D.1",
-    "08_interventions#do-better-manifolds-go-with-better-answers",
+    "19_more_edits#do-better-shapes-go-with-better-answers",
     "Over the three main models they do not (ρ = −0.034)",
 )
 def no_correlation(e: Evidence) -> Finding:
     """No rule: most of our accuracies differ from chance by noise alone."""
     pairs, row = _pooled(e, "all")
     return Finding(_rho(row), pairs["model"], [])
-
-
-@CLAIMS.add(
-    "Section 5.2, 6",
-    "08_interventions#noise-needs-something-to-take-away",
-    "Whole manifolds are bound to entities, and passed between them",
-)
-def binding(e: Evidence) -> Finding:
-    """It takes a model that can say which person has which date."""
-    return Finding("None of the small models can, as it comes", [], [])

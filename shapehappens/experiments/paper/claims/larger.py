@@ -9,8 +9,7 @@ from shapehappens.experiments.solver.claims import KEPT_MORE
 
 from ..temporal_shapes import FEATURES, QUANTITIES
 
-CLAIMS = Claims()
-CHAPTER = "18_larger"
+CLAIMS = Claims[Finding]()
 MARGIN = 0.3
 
 
@@ -37,7 +36,7 @@ def _reported_shape(e: Evidence, site: str) -> tuple[pd.DataFrame, pd.DataFrame]
 
 @CLAIMS.add(
     "F1, Table 4",
-    f"{CHAPTER}#does-the-last-token-hold-the-papers-shape",
+    "06_shapes#is-the-shape-there-at-the-last-token",
     "The feature's shape reaches the last token",
 )
 def larger_at_the_last_token(e: Evidence) -> Finding:
@@ -61,8 +60,8 @@ def larger_at_the_last_token(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     OURS,
-    f"{CHAPTER}#does-the-question-change-what-is-kept",
-    "In the larger model, does a question about warmth strip the exact date?",
+    "08_cues#does-the-question-change-what-is-kept",
+    "Does a question about warmth strip the exact date?",
 )
 def larger_date_kept(e: Evidence) -> Finding:
     """At the best layer, LP keeps 0.2 more of the answer's date (R²) under a question about order
@@ -95,10 +94,11 @@ def _against(e: Evidence, rival: str) -> Finding:
     )
 
 
-NOISE = f"{CHAPTER}#does-noise-in-the-shape-hurt"
-
-
-@CLAIMS.add("F3, Fig. 7", NOISE, "Noise in the shape hurts more than in a random subspace")
+@CLAIMS.add(
+    "F3, Fig. 7",
+    "09_interventions#does-the-papers-result-reproduce",
+    "Noise in the shape hurts more than in a random subspace",
+)
 def larger_noise(e: Evidence) -> Finding:
     """Per task that it can do, with α = 0.1, at a size of 4.5 spreads: noise in the shape's own
     one or two dimensions lowers the answer's log-probability, and more than the published control,
@@ -106,13 +106,21 @@ def larger_noise(e: Evidence) -> Finding:
     return _against(e, PUBLISHED)
 
 
-@CLAIMS.add(OURS, NOISE, "In the larger model, does it beat random noise of equal length?")
+@CLAIMS.add(
+    OURS,
+    "09_interventions#does-it-survive-a-control-of-equal-length",
+    "Does it beat random noise of equal length?",
+)
 def larger_fair_random(e: Evidence) -> Finding:
     """The same, against equally long noise in a random subspace."""
     return _against(e, RANDOM)
 
 
-@CLAIMS.add(OURS, NOISE, "In the larger model, does it beat noise among the top directions?")
+@CLAIMS.add(
+    OURS,
+    "09_interventions#does-it-survive-a-control-of-equal-length",
+    "Does it beat noise among the top directions?",
+)
 def larger_fair_top(e: Evidence) -> Finding:
     """The same, against an equally long one within the top 20 principal components."""
     return _against(e, TOP)

@@ -10,8 +10,8 @@ from ..table_four import WORD_COUNTS
 from ..temporal_shapes import FEATURES
 from .larger import MARGIN
 
-CLAIMS = Claims()
-CHAPTER = "20_table_four"
+CLAIMS = Claims[Finding]()
+CHAPTER = "07_table_four"
 MAIN_MODELS = ("Llama-3.2-3B-Instruct", "Qwen2.5-3B-Instruct", "gemma-2-2b-it")
 TIE = 0.01  # two classes fit every shape alike
 

@@ -13,14 +13,12 @@ from ..date_windows import PRETRAINED, UNTRAINED
 from ..temporal_shapes import FEATURES, QUANTITIES
 from ..temporal_summary import summarise
 
-CLAIMS = Claims()
+CLAIMS = Claims[Finding]()
 UNORDERED = ["cluster", "none"]
 
 
 @CLAIMS.add(
-    "Fig. 2",
-    "04_is_it_real#4-an-untrained-network-scores-well-too",
-    "SMDS recovers the calendar as a circle",
+    "Fig. 2", "04_is_it_real#does-the-shape-need-training", "SMDS recovers the calendar as a circle"
 )
 def recovers(e: Evidence) -> Finding:
     """Per model, at TE: on months that the fit never saw, the circle scores 0.3 or more above
@@ -54,7 +52,7 @@ def score_names_the_shape(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Table 6, D.5",
-    "04_is_it_real#1-shuffled-labels-are-too-easy-to-beat",
+    "04_is_it_real#what-does-the-papers-control-show",
     "Shuffled labels score about 1 or less, so the manifolds are no artefacts",
 )
 def shuffled(e: Evidence) -> Finding:
@@ -65,7 +63,7 @@ def shuffled(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "F1, Fig. 1",
-    "05_shapes#three-families-at-the-expressions-own-token",
+    "06_shapes#do-models-agree-where-a-value-is-read",
     "Model families agree on each feature's shape",
 )
 def families_agree(e: Evidence) -> Finding:
@@ -83,7 +81,7 @@ def families_agree(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Fig. 2",
-    "05_shapes#three-families-at-the-expressions-own-token",
+    "06_shapes#do-models-agree-where-a-value-is-read",
     "Dates lie on a circle, at the date's own token",
 )
 def dates(e: Evidence) -> Finding:
@@ -103,7 +101,7 @@ def _faintest(e: Evidence, task: str, is_found: Callable[[pd.Series], pd.Series]
     return f"An added shape that holds {span(100 * least, 1)}% of the middle layer's variance"
 
 
-@CLAIMS.add("Fig. 13", "05_shapes#is-the-clock-round", "Hours lie on a circle, at TE")
+@CLAIMS.add("Fig. 13", "06_shapes#is-the-clock-round", "Hours lie on a circle, at TE")
 def hours(e: Evidence) -> Finding:
     """Per model, at TE: the verdict is `circular`."""
     found = e.summary.query("task == 'time_of_day' and site == 'TE'")["verdict"]
@@ -115,7 +113,7 @@ def hours(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Fig. 3, 10",
-    "05_shapes#is-there-a-timeline-of-events",
+    "06_shapes#do-models-agree-where-a-value-is-read",
     "Historical events lie on a half circle",
 )
 def events(e: Evidence) -> Finding:
@@ -128,7 +126,7 @@ def events(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Fig. 4",
-    "05_shapes#long-intervals-are-compressed",
+    "06_shapes#long-intervals-are-compressed",
     "Long intervals are compressed logarithmically",
 )
 def logarithm(e: Evidence) -> Finding:
@@ -141,7 +139,7 @@ def logarithm(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Table 4",
-    "05_shapes#at-the-last-token-beside-the-papers-table",
+    "06_shapes#is-the-shape-there-at-the-last-token",
     "Circles, half circles and log lines win at LP, with scores of 1.1 to 3.9",
 )
 def at_the_last_token(e: Evidence) -> Finding:
@@ -163,7 +161,7 @@ def at_the_last_token(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Table 4",
-    "05_shapes#the-prompts-alone-can-draw-the-circle",
+    "07_table_four#why-is-a-count-enough",
     "On `date`, the circle wins at LP with 2.40 to 2.98",
 )
 def windowed_circle(e: Evidence) -> Finding:
@@ -185,9 +183,7 @@ def windowed_circle(e: Evidence) -> Finding:
 
 
 @CLAIMS.add(
-    "Fig. 11",
-    "05_shapes#size-and-instruction-tuning",
-    "The shapes persist across model sizes",
+    "Fig. 11", "17_more_shapes#size-and-instruction-tuning", "The shapes persist across model sizes"
 )
 def sizes(e: Evidence) -> Finding:
     """Per task: every size that we have gets one verdict at TE. The paper's are 3B to 70B."""
@@ -199,7 +195,7 @@ def sizes(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Fig. 12, Table 7",
-    "05_shapes#size-and-instruction-tuning",
+    "17_more_shapes#size-and-instruction-tuning",
     "Base models mostly share their tuned twins' shapes",
 )
 def tuning(e: Evidence) -> Finding:
@@ -212,7 +208,7 @@ def tuning(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Tables 2, 3, Fig. 9",
-    "05_shapes#none-of-these-models-can-do-the-tasks",
+    "05_solver#small-models-only-guess",
     "Llama models solve the tasks above chance",
 )
 def accuracy(e: Evidence) -> Finding:
@@ -224,7 +220,8 @@ def accuracy(e: Evidence) -> Finding:
     return Finding(measured, e.families, [] if e.of_twin else llamas["low"] > llamas["chance"])
 
 
-def _cue_scores(e: Evidence, cues: dict[str, str]) -> pd.DataFrame:
+def cue_scores(e: Evidence, cues: dict[str, str]) -> pd.DataFrame:
+    """Return the scores under some cues, each for the hypothesis given with it."""
     rows = e.table("cues", "scores")
     is_trained = rows["model"] != e.profile.control.label
     return rows[(is_trained != e.of_twin) & (rows["hypothesis"] == rows["cue"].map(cues))]
@@ -232,12 +229,12 @@ def _cue_scores(e: Evidence, cues: dict[str, str]) -> pd.DataFrame:
 
 @CLAIMS.add(
     "Fig. 5",
-    "07_cues#the-papers-picture-and-the-cue-alone",
+    "08_cues#the-papers-picture-and-the-cue-alone",
     "A question about seasons or warmth gives clusters at LP",
 )
 def clusters(e: Evidence) -> Finding:
     """Per model and cue, as the paper words it: the clusters score 3 above shuffled labels."""
-    rows = _cue_scores(e, {"who in spring?": "seasons", "who in a warm month?": "warm or cold"})
+    rows = cue_scores(e, {"who in spring?": "seasons", "who in a warm month?": "warm or cold"})
     whole, alone = rows.query("site == 'LP'"), rows.query("site == 'LP, cue alone'")
     measured = f"Score {span(whole['score'], 1)}, but {span(alone['score'], 1)} with no dates"
     return Finding(measured, whole["model"], whole["score"] > whole["shuffled"] + 3)
@@ -245,52 +242,22 @@ def clusters(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "F2, Fig. 1",
-    "07_cues#cues-that-do-not-name-the-class",
+    "08_cues#does-the-question-change-what-is-kept",
     "The model reshapes its context to suit the question",
 )
 def reshaping(e: Evidence) -> Finding:
     """Per model and cue that does not name the class: its clusters score 0.5 above shuffled.
     These models cannot do the paper's tasks, so they may have nothing to reshape."""
     cues = {"which season?": "seasons", "what weather?": "warm or cold"}
-    rows = _cue_scores(e, {**cues, "which part of the day?": "phases"}).query("site == 'LP'")
+    rows = cue_scores(e, {**cues, "which part of the day?": "phases"}).query("site == 'LP'")
     gains = rows["score"] - rows["shuffled"]
     measured = f"Score {span(gains)} above shuffled"
     return Finding(measured, rows["model"], gains > 0.5, detectable="A lead of 0.5 in score")
 
 
 @CLAIMS.add(
-    OURS,
-    "07_cues#cues-that-do-not-name-the-class",
-    "Does a question about a class strip the exact date?",
-)
-def date_kept(e: Evidence) -> Finding:
-    """It takes a model that can answer under each cue."""
-    return Finding("None of the small models can, as it comes", [], [])
-
-
-@CLAIMS.add(
-    "Section 5.2",
-    "07_cues#cues-that-do-not-name-the-class",
-    "Dates are looped at LP because the task needs the year to loop",
-)
-def closes(e: Evidence) -> Finding:
-    """It takes a model that can answer a question which goes round the year."""
-    return Finding("None of the small models can, as it comes", [], [])
-
-
-@CLAIMS.add(
-    OURS,
-    "07_cues#cues-that-do-not-name-the-class",
-    "Do the months at LP follow the calendar that the task uses?",
-)
-def own_calendar(e: Evidence) -> Finding:
-    """It takes a model that can answer questions on a made-up calendar."""
-    return Finding("A model has to be taught that first", [], [])
-
-
-@CLAIMS.add(
     "Fig. 6",
-    "07_cues#from-the-expression-to-the-answer",
+    "17_more_shapes#from-the-expression-to-the-answer",
     "Weaker copies of the shape pass from TE to LP and A",
 )
 def flow(e: Evidence) -> Finding:
@@ -306,7 +273,7 @@ def flow(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Fig. 13",
-    "05_shapes#is-the-clock-round",
+    "06_shapes#is-the-clock-round",
     "The time of day is readable at TE, and not at LP or A",
 )
 def clock(e: Evidence) -> Finding:
@@ -319,7 +286,7 @@ def clock(e: Evidence) -> Finding:
 
 @CLAIMS.add(
     "Fig. 14",
-    "09_cities#two-features-on-one-plane",
+    "17_more_shapes#two-features-on-one-plane",
     "One plane holds a duration and its start date",
 )
 def plane(e: Evidence) -> Finding:
@@ -342,7 +309,7 @@ def _globes(e: Evidence, rows: pd.DataFrame) -> Finding:
     )
 
 
-@CLAIMS.add("Table 5", "09_cities#the-papers-table-5", "Cities fit a sphere best")
+@CLAIMS.add("Table 5", "10_cities#does-the-sphere-win", "Cities fit a sphere best")
 def sphere_as_published(e: Evidence) -> Finding:
     """Per model, at RC, with the authors' cylinder and without layer 0: the sphere wins, 0.3
     above shuffled labels."""
@@ -350,7 +317,7 @@ def sphere_as_published(e: Evidence) -> Finding:
 
 
 @CLAIMS.add(
-    OURS, "09_cities#the-papers-table-5", "Does the sphere beat a cylinder that has height?"
+    OURS, "10_cities#does-the-sphere-win", "Does the sphere beat a cylinder that has height?"
 )
 def sphere(e: Evidence) -> Finding:
     """Per model, at RC, with our cylinder and with layer 0: the sphere wins, 0.3 above shuffled
@@ -360,7 +327,7 @@ def sphere(e: Evidence) -> Finding:
 
 
 @CLAIMS.add(
-    "Fig. 16", "09_cities#the-models-map", "The projection recovers where the continents are"
+    "Fig. 16", "10_cities#the-models-map", "The projection recovers where the continents are"
 )
 def world(e: Evidence) -> Finding:
     """Per model, at CC: the median error on unseen cities is under 3/4 of a constant guess's."""

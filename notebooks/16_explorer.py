@@ -12,8 +12,8 @@
 # **Training keeps a date readable through the layers, at the token that carries it.** An untrained
 # network starts with as clean a ring, and loses it.
 #
-# This page holds the projections behind [F1](05_shapes.ipynb). You will watch shapes form and fade
-# with depth, and learn what a fitted picture can hide. It reads stored tables only, and runs in about
+# This page holds the projections behind [F1](06_shapes.ipynb). Watch shapes form and fade
+# with depth, and see what a fitted picture can hide. It reads stored tables only, and runs in about
 # 20 seconds.
 #
 # Every point is a held-out prompt, projected onto the shape that the paper reports for its task.
@@ -30,7 +30,7 @@ profile = "book"
 import pandas as pd
 
 from shapehappens.experiments import results
-from shapehappens.experiments.pages.notebook import figure, table
+from shapehappens.experiments.pages.notebook import figure
 from shapehappens.experiments.paper import model_sizes
 from shapehappens.experiments.paper.figures.gallery import explorer, gallery
 from shapehappens.experiments.paper.temporal_shapes import FEATURES, prompts_of
@@ -72,7 +72,8 @@ figure(
 # scores: the whisker is one standard deviation over folds, and the white dot is the score on shuffled
 # labels. Scores below 0 are drawn at 0.
 #
-# Each panel shows its best layer, chosen without the prompts that are shown. For the untrained
+# Each picture is fitted with our penalty, `"auto"`, and the bars with the paper's, α = 0.1.
+# A picture shows its best layer, chosen without the prompts that are shown. For the untrained
 # network that is often layer 0, where the fit only memorises words. Shapes with one component are
 # drawn as strips, in which height means nothing.
 
@@ -127,60 +128,16 @@ for pair in settings.tuning:
 
 # %% [markdown]
 # Neither size nor instruction tuning changes the pictures: the seasons stay crisp, and the dates blurred.
-# [F1](05_shapes.ipynb) gives the numbers.
-#
-# ## Take-aways
-#
-# - A clean ring at layer 0 needs no training: twelve different word vectors are enough.
-# - Training keeps a date readable through the layers, at the token that carries it.
-# - Read every picture beside its bars, and each bar beside its white dot.
-#
-# ## Exercises
-#
-# **How fast does the untrained network lose the ring?** (Easy, 5 minutes.) Find its score for the
-# circle on `date` at TE, at its first, middle and last layer. *Hint:* `tables["layers"]` has a row for
-# each model, task, site, layer and shape.
-
-# %% tags=["hide-cell", "solution"]
-# Solution
-ring = tables["layers"].query("task == 'date' and site == 'TE' and shape == 'circular'")
-fading = ring[ring["model"] == settings.control.label].set_index("layer")
-table(
-    fading.loc[[0, len(fading) // 2, len(fading) - 1], ["score", "chance"]],
-    "The circle in the untrained network.",
-)
-
-# %% [markdown]
-# **Where is the calendar clearest?** (Easy, 5 minutes.) For each model, find the layer at which the
-# months align best with a circle. *Hint:* use `order_alignment`, which no fit can inflate.
-
-# %% tags=["hide-cell", "solution"]
-# Solution
-peaks = ring.loc[ring.groupby("model", sort=False)["order_alignment"].idxmax()]
-table(
-    peaks.set_index("model")[["layer", "order_alignment"]], "Each model's best layer."
-)
-
-# %% [markdown]
-# **Does a high score go with a real order?** (Medium, 10 minutes.) At layer 0, set each model's
-# `score` beside its score on `held_out` months. *Hint:* one of the two columns singles out the
-# untrained network.
-
-# %% tags=["hide-cell", "solution"]
-# Solution
-table(
-    ring.query("layer == 0").set_index("model")[["score", "held_out", "chance"]],
-    "All models score alike. Only the trained ones can place a month that the fit never saw.",
-)
+# [The next appendix](17_more_shapes.ipynb#size-and-instruction-tuning) gives the numbers.
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
 from shapehappens.experiments.pages.checks import checking
 
 if profile == "book":
-    first = ring.query("layer == 0").set_index("model")
+    ring = tables["layers"].query(
+        "task == 'date' and site == 'TE' and shape == 'circular'"
+    )
     with checking("An untrained network starts with as clean a ring, and loses it"):
-        assert first["score"].min() > 4 and fading["score"].iloc[-1] < 2
-    with checking("Only the trained ones can place a month that the fit never saw"):
-        unable = first.index[first["held_out"] < first["chance"] + 0.3]
-        assert list(unable) == [settings.control.label]
+        assert ring.query("layer == 0")["score"].min() > 4
+        assert ring[ring["model"] == settings.control.label]["score"].iloc[-1] < 2

@@ -22,28 +22,6 @@
 profile = "book"
 model = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
-# %% tags=["hide-input"]
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
-from string import ascii_uppercase
-
-import numpy as np
-import pandas as pd
-from huggingface_hub import snapshot_download
-
-import shapehappens as sh
-from shapehappens.data.sites import locate
-from shapehappens.experiments.catalogue import SMALL
-from shapehappens.experiments.pages.notebook import figure, say, table
-from shapehappens.models.load import load_model
-
-folder, source = Path(tempfile.mkdtemp()), model
-if model == SMALL.name:  # the book's own copy, which needs no network once it is here
-    files = ["*config.json", "tokenizer.json", "model.safetensors"]
-    source = snapshot_download(model, revision=SMALL.revision, allow_patterns=files)
-
 # %% [markdown]
 # ## 1. Write a table
 #
@@ -52,6 +30,13 @@ if model == SMALL.name:  # the book's own copy, which needs no network once it i
 # not about one phrasing, and use the same sentences for all values, so that they give nothing away.
 
 # %%
+from string import ascii_uppercase
+
+import numpy as np
+import pandas as pd
+
+import shapehappens as sh
+
 sentences = [
     "Her name begins with the letter {}.",
     "We were seated in row {} of the theatre.",
@@ -65,8 +50,7 @@ letters = pd.DataFrame(
     for position, letter in enumerate(ascii_uppercase, start=1)
     for sentence in sentences
 )
-letters.to_csv(folder / "letters.csv", index=False)
-table(letters.iloc[[0, 7, 155]], f"Three of the {len(letters)} rows.")
+letters.iloc[[0, 7, 155]]
 
 # %% [markdown]
 # ## 2. Ask for a verdict
@@ -74,18 +58,22 @@ table(letters.iloc[[0, 7, 155]], f"Three of the {len(letters)} rows.")
 # In a terminal, this is `shapehappens discover letters.csv` followed by the options below.
 
 # %%
-options = "--text prompt --label position --site letter --out letters".split()
+import subprocess
+import sys
+import tempfile
+
+options = f"--model {model} --text prompt --label position --site letter --out letters"
 command = [
     sys.executable,
     "-m",
     "shapehappens",
     "discover",
     "letters.csv",
-    "--model",
-    source,
+    *options.split(),
 ]
-printed = subprocess.check_output([*command, *options], cwd=folder, text=True)
-print(printed.replace(source, model))
+with tempfile.TemporaryDirectory() as folder:
+    letters.to_csv(f"{folder}/letters.csv", index=False)
+    print(subprocess.check_output(command, cwd=folder, text=True))
 
 # %% [markdown]
 # The last line is the verdict. `report.html` is a page that you can send to someone, and
@@ -98,16 +86,18 @@ print(printed.replace(source, model))
 # The recording knows which rows share a letter or a sentence, and `discover` allows for both.
 
 # %%
-spans = locate(letters["prompt"], letters["letter"]).add_prefix("letter_")
+spans = sh.locate(letters["prompt"], letters["letter"]).add_prefix("letter_")
 prompts = spans.assign(text=letters["prompt"])
-states = sh.record(source, prompts)["letter"]  # [prompts, layers + 1, dimensions]
+states = sh.record(model, prompts)["letter"]  # [prompts, layers + 1, dimensions]
 found = sh.discover(states, letters["position"])
-found
+print(found.verdict)
 
-# %%
+# %% tags=["hide-input"]
+from shapehappens.experiments.pages.notebook import figure
+
 figure(
     found.plot(),
-    "Above: the prompts along their principal components, and placed by a fit to the best shape. Below: each shape's alignment between letters, and the paper's score.",
+    "The prompts along their principal components, and placed by a fit to the best shape. The curves give each shape's alignment between letters, and the paper's score.",
     "Two views of the letters, of which the fitted one is an arc, and curves over layers for six shapes.",
 )
 
@@ -117,7 +107,7 @@ figure(
 # shapes tie with it. The paper's score is high for every ordered shape alike, and tells us less.
 #
 # The order is also faint. It explains about 6% of the variance between letters, and the rest is each
-# letter's own. The tidy arc on the right is what a fit makes of that; the view on the left uses no label.
+# letter's own. The tidy arc is what a fit makes of that; the other view uses no label.
 #
 # ## 4. Try to make it go away
 #
@@ -125,14 +115,15 @@ figure(
 # keep the structure and lose the order: an untrained network, and the alphabet in a made-up order.
 
 # %%
-network, tokenizer = load_model(source, untrained=True)
+network, tokenizer = sh.load_model(model, untrained=True)
 untrained = sh.record(network, prompts, tokenizer=tokenizer)["letter"]
 made_up = np.random.default_rng(0).permutation(26)[letters["position"] - 1] + 1
 controls = {
     "untrained network": sh.discover(untrained, letters["position"]),
     "made-up order": sh.discover(states, made_up),
 }
-say("\n".join(f"- **{name}**: {control.verdict}" for name, control in controls.items()))
+for name, control in controls.items():
+    print(f"{name}: {control.verdict}")
 
 # %% [markdown]
 # Both come out as clusters, so the order that we found was learned, and is the alphabet's.
@@ -141,13 +132,13 @@ say("\n".join(f"- **{name}**: {control.verdict}" for name, control in controls.i
 
 # %%
 careful = sh.discover(states, letters["position"], baseline=untrained)
-say(careful.verdict)
+print(careful.verdict)
 
 # %% [markdown]
 # It does not follow that position is the *cause*. Early letters name rows and appendices far more
 # often than late ones, and frequency alone could order them. A verdict tells you that the geometry
 # follows your label; ruling out the labels that travel with it is your part. If you can measure one,
-# pass it as `covariates`, as [the next chapter](16_unnamed.ipynb) does.
+# pass it as `covariates`, as [an appendix](17_more_shapes.ipynb#can-spelling-make-a-trend) does.
 #
 # ## 5. Does the model use it?
 #
@@ -165,14 +156,14 @@ asked = sh.from_templates(
 )
 place = asked["letter"].map(ascii_uppercase.index)
 asked = asked.assign(label=place, answer=[ascii_uppercase[at + 1] for at in place])
-used = sh.causal_test(source, asked, "semicircular", site="letter", layers=[0])
-used
+used = sh.causal_test(model, asked, "semicircular", site="letter", layers=[0])
+print(used)
 
 # %% [markdown]
 # This model cannot name the next letter, so no edit could tell us anything, and the test says so.
 # "Not tested" is not "not used". We tried only these two wordings.
 #
-# [F3](08_interventions.ipynb#one-call-for-a-verdict) shows the same call on a task that the model can
+# [F3](09_interventions.ipynb#is-it-use-or-only-likeness) shows its verdicts on a task that the model can
 # do.
 #
 # ## Take-aways
@@ -199,17 +190,7 @@ openings = [
 ]
 days = [day for day in week for _ in openings]
 texts = [f"{opening} {day}" for day in week for opening in openings]
-say(sh.discover(sh.record(source, texts)["LP"], days).verdict)
-
-# %% [markdown]
-# **Would one sentence have been enough?** (Easy, 5 minutes.) Run `discover` on the 26 rows of each
-# phrasing alone. *Hint:* the rows of phrasing `k` are `states[k::6]`.
-
-# %% tags=["hide-cell", "solution"]
-# Solution
-for k, sentence in enumerate(sentences):
-    alone = sh.discover(states[k::6], letters["position"][k::6], n_permutations=199)
-    print(f"{alone.best}: {sentence}")
+print(sh.discover(sh.record(model, texts)["LP"], days).verdict)
 
 # %% [markdown]
 # **Test a rival label.** (Medium, 10 minutes.) Perhaps the model lays letters out as a keyboard does.
@@ -218,7 +199,7 @@ for k, sentence in enumerate(sentences):
 # %% tags=["hide-cell", "solution"]
 # Solution
 keys = letters["letter"].map("QWERTYUIOPASDFGHJKLZXCVBNM".index) + 1
-say(sh.discover(states, keys).verdict)
+print(sh.discover(states, keys).verdict)
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.

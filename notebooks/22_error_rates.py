@@ -14,9 +14,8 @@
 #
 # You will see how often `discover`, `decompose` and `arrange` are right on data whose truth is known. No option
 # is passed unless a row says so, and the seeds were not used while the tools were written.
-# [Is the shape real?](04_is_it_real.ipynb#how-often-is-it-right) has the planted shapes of the paper.
 #
-# Each row below counts 100 runs, or 200 for the random curves. A planted signal has a total variance of 1, and
+# Until [the last section](#how-does-it-compare-with-the-papers-score), each row counts 100 runs, or 200 for the random curves. A planted signal has a total variance of 1, and
 # σ is the noise in each of its 64 dimensions. So at σ = 0.6 the noise has 23 times the signal's variance.
 
 # %% tags=["parameters"]
@@ -26,12 +25,13 @@ profile = "book"
 import numpy as np
 import pandas as pd
 
-import shapehappens as sh
+from shapehappens.causal.scoring import share_with_interval
 from shapehappens.experiments import results
+from shapehappens.experiments.method import calibration
 from shapehappens.experiments.pages import charts
-from shapehappens.experiments.pages.notebook import figure, say, table
+from shapehappens.experiments.pages.notebook import figure, table
 
-trials, rng = results("recovery", profile), np.random.default_rng(0)
+trials = results("recovery", profile)
 OPEN = ["linear", "log_linear", "semicircular", "log_semicircular", "curve"]
 ORDERS = [*OPEN, "ordered", "circular"]
 
@@ -237,55 +237,123 @@ show(
 # %% [markdown]
 # No row has an order in more than 1% of its runs.
 #
+# ## How does it compare with the paper's score?
+#
+# These are the runs behind [Is the shape real?](04_is_it_real.ipynb#how-often-is-it-right): 500 rows in 768 dimensions.
+# At σ = 1 the noise has 768 times the variance of the signal.
+
+# %% tags=["hide-input"]
+study = results("calibration", profile)
+methods = {"verdict": "discover", "paper": "the paper's score"}
+runs = study["planted"].melt(["truth", "noise"], list(methods), "method", "answer")
+runs["panel"] = (
+    runs["method"].map(methods) + ", σ = " + runs["noise"].map("{:g}".format)
+)
+shares = (
+    runs.groupby(["noise", "panel", "truth"])["answer"]
+    .value_counts(normalize=True)
+    .reset_index(name="share")
+)
+answers = [
+    *calibration.PLANTED,
+    *sorted(set(runs["answer"]) - {*calibration.PLANTED, "none"}),
+    "none",
+]
+counts = study["planted"].groupby("noise").size() // len(calibration.PLANTED)
+figure(
+    charts.panels(
+        charts.confusion(shares, calibration.PLANTED, answers),
+        shares,
+        "panel",
+        columns=2,
+    ),
+    f"What each method reports for each planted shape: {counts.max()} runs a row at σ = 1, and {counts.min()} elsewhere.",
+    "Confusion matrices. With more noise, discover moves to 'none' and the paper's score to 'circular'.",
+)
+
+# %% tags=["hide-input"]
+at_one = study["planted"].query("noise == 1").fillna({"ties": ""})
+at_one = at_one.assign(
+    right=at_one["verdict"] == at_one["truth"],
+    named=[
+        row.truth in (row.nearest, *row.ties.split()) for row in at_one.itertuples()
+    ],
+    paper_right=at_one["paper"] == at_one["truth"],
+)
+
+
+def rate(is_hit):
+    return "{share:.0%} ({low:.0%} to {high:.0%})".format(
+        **share_with_interval(int(is_hit.sum()), len(is_hit))
+    )
+
+
+hits = at_one.groupby("truth", sort=False)[["right", "named", "paper_right"]].agg(rate)
+hits.columns = [
+    "discover is right",
+    "named as nearest, or as a tie",
+    "the paper's score is right",
+]
+table(hits, "At σ = 1, with 95% intervals.")
+
+# %% [markdown]
+# At σ = 1 its misses are of two kinds. It says `ordered` of some circles and half circles, whose gap it
+# cannot measure well enough. And it takes a shape for a near twin, such as a half circle for a line, and
+# then nearly always names the truth as a tie.
+#
+# Next, data with nothing to find: noise, where any shape is a false alarm, and twelve arbitrary
+# vectors, where any *ordered* shape is. The paper's score has no way to abstain.
+
+# %% tags=["hide-input"]
+nulls = study["null"].assign(
+    alarm=lambda t: (
+        t["verdict"] != np.where(t["truth"].str.contains("noise"), "none", "cluster")
+    )
+)
+alarms = nulls.groupby("truth", sort=False).agg(
+    **{
+        "false alarms": ("alarm", rate),
+        "the paper's score says": ("paper", lambda said: said.mode()[0]),
+    }
+)
+table(
+    alarms.rename_axis("data"),
+    f"{counts.max()} runs of each, with 200 rows in 64 dimensions.",
+)
+
+# %% [markdown]
+# The last check is on real networks that cannot know the calendar.
+
+# %% tags=["hide-input"]
+twins = (
+    results("controls", profile)["verdicts"]
+    .query(
+        "site == 'TE' and model.str.endswith('untrained') and sampling == 'independent'"
+    )
+    .set_index("seed")
+)
+table(
+    twins[["prompts", "verdict", "p_order"]],
+    "Untrained twins of the 135M model, on dates at TE.",
+    digits=3,
+)
+
+# %% [markdown]
+# None is given an order. Seed 0, the twin used throughout this book, comes close: its twelve random
+# month vectors happen to lie somewhat in line, and a test at 5% would have called that a shape. We
+# set the level at 1% knowing this, so that row is no independent check. The other seeds, and the
+# arbitrary vectors above, are.
+#
 # ## Take-aways
 #
 # - A recording carries its design, and that keeps spelling from passing for an order.
 # - When the data cannot say whether a loop closes, the verdict is `ordered`, and seldom a guess.
 # - No test sees a confound that nobody measured.
-#
-# ## Exercises
-#
-# **Open a ring.** (Easy, 5 minutes.) Plant twelve values on circles of period 12, 14, 15 and 20, and read the
-# verdict and the gap. *Hint:* `sh.plant(sh.shapes.Circular(period), months, 40, 0.3, rng)`. The true gap is period / 12 − 1.
-
-# %% tags=["hide-cell", "solution"]
-# Solution
-months = np.arange(120) % 12
-for period in (12, 14, 15, 20):
-    found = sh.discover(
-        sh.plant(sh.shapes.Circular(period), months, 40, 0.3, rng), months
-    )
-    print(
-        f"{period}: {found.best}, with a gap of {found.gap.low:.2f} to {found.gap.high:.2f}"
-    )
-
-# %% [markdown]
-# **Mistype one label.** (Easy, 5 minutes.) Plant a circle of months, but write 112 in one
-# row's label. *Hint:* `np.r_[112, months[1:]]`. Read the verdict to its end.
-
-# %% tags=["hide-cell", "solution"]
-# Solution
-mistyped = sh.discover(
-    sh.plant("circular", months, 40, 0.1, rng), np.r_[112, months[1:]]
-)
-say(mistyped.verdict)
-
-# %% [markdown]
-# **How sure is a rate?** (Easy, 5 minutes.) A row above counts 100 runs. If it shows 1%, how high could the true rate be?
-# *Hint:* `scipy.stats.binomtest(1, 100).proportion_ci()`.
-
-# %% tags=["hide-cell", "solution"]
-# Solution
-from scipy.stats import binomtest
-
-say(f"Up to {binomtest(1, 100).proportion_ci().high:.0%}, at 95% confidence.")
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
 from shapehappens.experiments.pages.checks import assert_near, checking
 
-with checking("Read the verdict to its end"):
-    assert mistyped.best == "circular" and "112" in mistyped.verdict
 if profile == "book":
     right = arranged["right"].droplevel("layers")
     with checking("With 256 dimensions or more, at least 98% of the runs are right"):
@@ -296,7 +364,6 @@ if profile == "book":
         assert list(right[64].drop(rings).agg(["min", "max"])) == [0.19, 0.58]
     with checking("No row has an order in more than 1% of its runs"):
         assert invented.max() <= 0.01
-if profile == "book":
     with checking("An untrained network gets an order in at most 1% of the runs"):
         assert untrained.max(axis=None) <= 0.01
     with checking("With frames as long as the items it is fooled in 9%"):
@@ -327,3 +394,12 @@ if profile == "book":
         assert np.diag(grids).min() == 1 and trees["hierarchy"].tolist() == [0, 1]
     with checking("in a fifth of the runs"):
         assert_near(periods.loc["open curve", "one closed turn"], 0.2, within=0.03)
+    with checking("nearly always names the truth as a tie"):
+        assert at_one["named"].mean() > 0.97
+    with checking("Next, data with nothing to find"):
+        assert nulls.groupby("truth")["alarm"].mean().max() <= 0.05
+    with checking("None is given an order"):
+        assert (
+            set(twins["verdict"]) == {"cluster"}
+            and 0.01 < twins.loc[0, "p_order"] < 0.05
+        )

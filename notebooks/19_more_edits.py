@@ -7,28 +7,15 @@
 # ---
 
 # %% [markdown]
-# # F3: does the model use the manifold?
+# # More on the edits
 #
-# **The model does use the order of the months, but the paper's test cannot show it.** The paper's
-# random control is far shorter than the noise that it is compared with. At equal length, and with the
-# paper's settings, most of the difference goes.
-#
-# A shape can sit in the activations and play no part in the answer. To find out, change the shape and
-# watch the answer.
-#
-# That is the paper's third finding, F3. It adds noise inside the [subspace](../book/glossary.md#subspace) that SMDS
-# found, the plane of the circle, and sees accuracy fall. Noise in a random subspace does nothing.
-#
-# You will turn a date along its circle, see why that random control says little, replace it with
-# fair ones, and get a verdict from `causal_test`. The live example takes half a minute, and the prose describes the `book` profile.
-#
-# As [before](02_datasets.ipynb), we read three [sites](../book/glossary.md#site). TE is the last token of the temporal
-# expression, LP the last token of the prompt, and A the answer.
+# These results stand behind [F3](09_interventions.ipynb). Unless a section says otherwise, they come from
+# two small models on three tasks of one statement. `recall_hour` only asks for the hour back: "Ian napped
+# at 7:45. Ian's nap was at". [Sites](../book/glossary.md#site) are as before: TE is the last token of the
+# temporal expression, LP the last token of the prompt, and A the answer.
 
 # %% tags=["parameters"]
 profile = "book"
-month = "May"  # the month that the live prompt names
-turn = 3  # how many months to turn it by
 
 # %% tags=["hide-input"]
 from functools import partial
@@ -41,11 +28,9 @@ import shapehappens as sh
 from shapehappens.causal.damage import FULL, PUBLISHED, RANDOM, SMDS, TOP
 from shapehappens.data.tasks.dates import MONTHS
 from shapehappens.experiments import results
-from shapehappens.experiments.activations import loaded, recorded
-from shapehappens.experiments.catalogue import SMALL
+from shapehappens.experiments.claim import span
 from shapehappens.experiments.pages import charts
-from shapehappens.experiments.pages.claim_tables import show_claims
-from shapehappens.experiments.pages.notebook import figure, say, table
+from shapehappens.experiments.pages.notebook import figure, table
 from shapehappens.experiments.paper import published
 from shapehappens.experiments.paper.noise_effects import (
     against,
@@ -53,10 +38,9 @@ from shapehappens.experiments.paper.noise_effects import (
     effects,
     quality_and_accuracy,
 )
-from shapehappens.experiments.paper.steering import months_of
 from shapehappens.experiments.paper.subspace_noise import PAPERS, angles_of
-from shapehappens.experiments.scoreboard import scoreboard
-from shapehappens.manifolds import subspaces
+from shapehappens.experiments.solver import figures as solver_plots
+from shapehappens.experiments.solver.claims import as_in_figure_7, over_training
 from shapehappens.plots import causal
 from shapehappens.plots.theme import cycle_colour
 from shapehappens.profiles import get_profile
@@ -64,166 +48,29 @@ from shapehappens.profiles import get_profile
 settings = get_profile(profile).edits
 lead, middle = settings.models[-1].label, settings.sizes[len(settings.sizes) // 2]
 temporal, tables = results("temporal", profile), results("interventions", profile)
-board = scoreboard(
-    {"temporal": temporal, "interventions": tables}, get_profile(profile)
-)
-
-# %% [markdown]
-# ## Turn a date, live
-#
-# We use a task that the 135M model can do: read a date, and name the next month. First we learn where
-# the months lie at TE, after the first block. A circle has two coordinates, $\cos\theta$ and
-# $\sin\theta$. Adding those of $2\theta$ and $3\theta$, its next two
-# [**harmonics**](../book/glossary.md#harmonic), makes six, and
-# lets neighbouring months differ more sharply.
-
-# %%
-model, tokenizer = loaded(SMALL)
-prompts = sh.make_task("next_month", n=72, seed=0)
-X = recorded(SMALL, prompts)["TE"][:, 1]  # [prompts, dimensions]
-
-
-def place(months):
-    """Return [months, 6] for months that are numbered from 0."""
-    return sh.harmonics(2 * np.pi * np.atleast_1d(months) / 12, 3)
-
-
-calendar = sh.Subspace(X, place(months_of(prompts["group"])))
-
-# %% [markdown]
-# Now take a new prompt, and add the step from one month's place to another's. The text never changes.
-# Set `month` and `turn` at the top of the page to try your own.
-
-# %%
-start = MONTHS.index(month)
-statement = f"Ian was born on the 9th of {month}"
-one = {
-    "text": f"{statement}. One month later, it was the 9th of",
-    "TE_start": len(statement) - len(month),
-    "TE_end": len(statement),
-    "answer": MONTHS[(start + 1) % 12],
-    "choices": MONTHS,
-}
-replay = sh.Replay(model, pd.DataFrame([one]), site="TE", tokenizer=tokenizer)
-
-
-def turned(by, layer=1, gain=2):
-    step = calendar.move(place(start + by) - place(start), "least squares")
-    return replay.run(gain * step, layer).answers["predicted"].item()
-
-
-say(
-    f'"{one["text"]}" **{turned(0)}**. Turned by {turn} months, the model says '
-    f"**{turned(turn)}**, where we aimed for {MONTHS[(start + turn + 1) % 12]}."
-)
-
-# %% [markdown]
-# The answer moves, though not always to the very month. One prompt proves little, so
-# we return to steering with hundreds. First, the paper's test.
-#
-# ## Noise needs something to take away
-#
-# The paper edits Llama-3.2-3B-Instruct on the three tasks that it does best. The models of this chapter
-# are at or near chance on them.
-
-# %% tags=["hide-input"]
-hard = ["date", "date_season", "time_of_day_phase"]
-labels = [each.label for each in settings.models]
-near = temporal["accuracy"].query("task in @hard and model in @labels")
-clean = tables["clean"].query("site == 'TE'")
-accuracy = pd.concat([near, clean]).drop_duplicates(["model", "task"], keep="last")
-table(
-    accuracy.set_index(["task", "model"])
-    .sort_index()[["share", "low", "high", "chance"]]
-    .rename(columns={"share": "accuracy"}),
-    "Accuracy without any edit, with 95% intervals. For the edited tasks, chance is that of always giving the commonest answer.",
-)
-
-# %% [markdown]
-# So we use three one-statement tasks on which both models are well above chance. The code draws no
-# conclusion from a model whose interval reaches down to chance. [The solver](17_solver.ipynb) takes
-# the paper's own tasks.
-#
-# `recall_hour` only asks for the hour back: "Ian napped at 7:45. Ian's nap was at".
-
-# %% tags=["remove-input"]
-show_claims(board, "binding")
-
-# %% [markdown]
-# ## The published control is too short
-#
-# The paper fits $W$ on half of the prompts. In the other half it draws $m$ numbers
-# $\epsilon \sim \mathcal{N}(0, \sigma^2)$, and edits TE in the first layer:
-#
-# $$x' = x + W^{+} \epsilon .$$
-#
-# The pseudo-inverse $W^{+}$ gives the shortest edit that moves the projection by $\epsilon$. The
-# control does the same with a Gaussian matrix in place of $W$. But $W$ shrinks large activations onto
-# a circle of radius 1, so $W^{+}$ stretches. A Gaussian matrix stretches, so its inverse shrinks.
-#
-# How much $W^{+}$ stretches depends on the ridge [penalty](../book/glossary.md#penalty) $\alpha$ of the fit. The paper sets
-# $\alpha = 0.1$. The package's default, `"auto"`, scales the penalty to the layer's activations. We
-# show both.
-
-# %%
-rng = np.random.default_rng(0)
-noise = rng.normal(size=(1000, 2))  # σ = 1
-control = subspaces.typical_length(
-    subspaces.random_edits(noise, np.eye(X.shape[1]), 10, rng)
-)
-print(f"The random edit has length {control:.2f}.")
-for alpha in (0.1, "auto"):
-    circle = sh.Subspace(X, sh.harmonics(angles_of(prompts), 1), alpha)
-    own = subspaces.typical_length(circle.move(noise))
-    print(f"With α = {alpha}, the SMDS edit has length {own:.1f}.")
-
-# %% tags=["hide-input"]
 changes = effects(tables)
 first = changes.query("layer == 1 and m == 2")
 at_minutes = "task == 'recall_hour' and site == 'TE'"
-longest = first.query(f"not ({at_minutes})").sort_values("size")
-papers, ours, theirs = (
-    longest[longest["kind"] == kind].groupby(["model", "task", "site"]).last()
-    for kind in (PAPERS, SMDS, PUBLISHED)
-)
-
-
-def times_longer(edit):
-    ratio = (edit["length"] / edit["sigma"]) / (theirs["length"] / theirs["sigma"])
-    return ratio.round().astype(int)
-
-
-unfair = pd.DataFrame(
-    {"α = 0.1": times_longer(papers), 'α = "auto"': times_longer(ours)}
-)
-table(unfair, "How many times longer the SMDS edit is than the random one, at equal σ.")
+kinds = [SMDS, RANDOM, FULL, TOP, PAPERS]
 
 # %% [markdown]
-# At the paper's penalty the random edit is 15 to 36 times shorter than the SMDS edit. At ours it is
-# hundreds of times shorter.
+# ## Noise of every length
 #
-# It never changes accuracy by as much as 0.02, just as the paper finds. But so short an edit would do
-# little in whatever direction it pointed. Its harmlessness says nothing about the subspace.
-
-# %% tags=["remove-input"]
-show_claims(board, "noise")
-
-# %% [markdown]
-# ## Controls of equal length
+# We scale three controls to the SMDS edit's length, prompt by prompt: a random plane, the full space, and
+# a random plane within the 20 top components.
 #
-# We now scale three controls to the SMDS edit's length, prompt by prompt: a **random subspace** of two
-# dimensions, the **full space**, and a random plane within the 20 **top components** of the
-# activations. The last is the hard one, since it too points where the data really varies.
+# Lengths are in units of the [**spread**](../book/glossary.md#spread), the typical distance of a state
+# from the mean state. The held-out prompts are dealt among several draws of the random subspaces, and
+# intervals are over those draws.
 #
-# Lengths are in units of the [**spread**](../book/glossary.md#spread), the typical distance of a state from the mean state, and each
-# σ is set to give the length that we want. The held-out prompts are dealt among several draws of the
-# random subspaces, and intervals are over those draws. This first comparison uses our penalty.
+# This section uses our [penalty](../book/glossary.md#penalty), `"auto"`, which is scaled to the layer.
+# With it, the paper's control at equal σ is hundreds of times shorter than the SMDS edit.
 
 
 # %% tags=["hide-input"]
 def against_length(measure, title):
     rows = effects(tables, measure).query(
-        "layer == 1 and m == 2 and kind in [@SMDS, @RANDOM, @FULL, @TOP]"
+        "layer == 1 and m == 2 and kind in @kinds[:4]"
     )
     rows = rows[["model", "kind", "length"]].assign(
         task=rows["task"] + " at " + rows["site"],
@@ -255,11 +102,7 @@ figure(
     f"Noise in the first layer, as in the paper's Fig. 7 and 15, on {settings.n} held-out prompts and {settings.draws} draws. Bands are 95% intervals. HR is the hour's token, and TE of a time is its minutes'.",
     "Eight panels. Every kind of noise lowers accuracy as it grows, except at the minutes.",
 )
-figure(
-    against_length("probability", "probability"),
-    "The same runs, measured by the probability of the right answer among the choices.",
-    "Eight panels, with the curves in much the same order as for accuracy.",
-)
+
 
 # %% [markdown]
 # **Random noise is not harmless.** At equal length, every control lowers accuracy. The longest noise
@@ -270,15 +113,12 @@ figure(
 #
 # At the minutes of a time, no noise matters much, while at the hour it does. That is the
 # explanation which the paper offers for its Fig. 15.
-
-# %% tags=["remove-input"]
-show_claims(board, "minutes")
-
-# %% [markdown]
-# ### At later layers, and with the paper's penalty
+#
+# ## Later layers, and another penalty
+#
+# The paper edits the first layer, with α = 0.1. Does the SMDS plane matter more elsewhere?
 
 # %% tags=["hide-input"]
-kinds = [SMDS, RANDOM, FULL, TOP, PAPERS]
 
 
 def by_layer(rows):
@@ -344,12 +184,8 @@ table(
 #
 # With our penalty it does more harm than a random plane in 17 of 18 cases, and than the top components
 # in 12. That penalty is one of our [departures from the paper](../book/deviations.md).
-
-# %% tags=["remove-input"]
-show_claims(board, "fair_random_as_published", "fair_random", "fair_top")
-
-# %% [markdown]
-# ### What does m mean, for a circle?
+#
+# ## What does m mean, for a circle?
 #
 # The paper raises $m$ to above 100. A circle has only two dimensions, so further rows of $W$ are zero,
 # $W^{+}$ ignores them, and the edit stays exactly what it was. Only the random control grows. To give
@@ -372,7 +208,7 @@ table(
 # because the noise goes into directions that matter less. The published control stays harmless at
 # any $m$.
 #
-# ### The damage reaches the last token
+# ## The damage reaches the last token
 #
 # The paper's Fig. 8 shows the shape at LP breaking up. We fit a circle to LP on clean prompts, and
 # project edited ones through it.
@@ -411,29 +247,68 @@ table(
 # The damage does travel, under every edit of this length. Random noise blurs the ring. SMDS noise
 # leaves a ring, but with the dates in the wrong places: the model passes on a month that it never
 # read.
+#
+# ## The solver's noise, and its length
+#
+# How long are the edits of [the solver's Fig.
+# 7](09_interventions.ipynb#does-the-papers-result-reproduce)?
 
-# %% tags=["remove-input"]
-show_claims(board, "downstream")
+# %% tags=["hide-input"]
+every_seed = results("breaking", profile)["noise"]
+grid = as_in_figure_7(every_seed)
+reach = every_seed.groupby(["m", "sigma", "kind"])["length"].agg(span).unstack()
+table(
+    grid.groupby(["m", "sigma"])[[SMDS, PUBLISHED]]
+    .agg(span)
+    .add_suffix(": accuracy")
+    .join(reach.add_suffix(": length"))
+    .query("sigma >= 5"),
+    "Ranges over the seeds and the two tasks. Lengths are in spreads.",
+)
 
 # %% [markdown]
-# ## Steering: make the answer follow
+# In every subspace, the harm comes once the edit is 3 to 6 spreads long. At σ = 300 the paper's result
+# appears in a plane in five cases of six.
 #
-# Noise shows only that something breaks. If the model reads the month from the circle, then turning the
-# circle by $k$ months should turn the answer by $k$. Each test prompt gets a turn of 1 to 11 months.
+# ## The 3B model on four tasks
 #
-# The turn has four settings: the layer, the number of harmonics, a **gain** that multiplies the step,
-# and how a step on the circle becomes an edit. That is either through W⁺, or by *least squares*:
-# regressing the activations on the circle. We chose them on prompts that we then set aside.
+# The subspace is a plane for `date`, and a line for the other three tasks. We use two sizes of noise,
+# about 4 and 24 times the spread. We added the longer one after the shorter had done no clear harm on
+# `date`.
 #
-# What is the most that a turn could do? Swapping in the **whole activation** of a prompt about the
-# other month gives that ceiling. A **random edit** as long as ours gives the floor.
+# With few prompts, accuracy is a coarse measure. So we look at the log-probability of the right answer:
+# it falls if the noise does harm.
+
+# %% tags=["hide-input"]
+SIZES = {1: ", shorter", 2: ", longer"}
+noise = results("larger", profile)["noise"].assign(
+    low=lambda t: t["change_low"],
+    high=lambda t: t["change_high"],
+    panel=lambda t: t["task"] + t["size"].rank(method="dense").map(SIZES),
+)
+figure(
+    charts.panels(
+        charts.intervals(noise, "change", "change in log-probability", by="kind"),
+        noise,
+        "panel",
+        2,
+    ),
+    f"The effect of each kind of noise on {get_profile(profile).larger.edited} prompts of each task, with 95% intervals. Left of the line is harm.",
+    "Eight panels of four intervals. Most cross zero. Those for date_temperature lie furthest left, except for the published control.",
+)
+
+# %% [markdown]
+# **So few prompts settle little.** Only on `date_temperature` does SMDS noise do clear harm, and equally long noise
+# among the top components does as much there.
 #
-# A turn could work without any circle. Six dimensions go a long way towards telling twelve months
-# apart, in whatever order they are put. So we also make the same turn in **made-up calendars**, with
-# the months shuffled before the fit.
+# One comparison favours the paper. On `date`, the shorter SMDS edit leaves a log-probability 0.155 lower
+# than an equally long random one. Among so many comparisons it could have been luck, so we repeated it on
+# new prompts. [It held](09_interventions.ipynb#does-it-survive-a-control-of-equal-length).
 #
-# The harder test is a **held-out month**: one that the fit never saw. Only the order of the other
-# months can say where it lies.
+# ## Steering, in full
+#
+# A turn has four settings: the layer, the number of harmonics, a gain that multiplies the step, and how a
+# step on the circle becomes an edit. That is either through W⁺, or by least squares.
 
 # %% tags=["hide-input"]
 steered = results("steering", profile)
@@ -490,38 +365,14 @@ figure(
 )
 
 # %% [markdown]
-# **Much of the steering needs no real order.** The best turn brings the intended month in 61% of
-# prompts for the 135M model and 70% for the 360M. Made-up calendars reach about 41% in both, though
-# the settings were chosen for the true one.
+# The circle alone brings the intended month in about a quarter of the prompts. It takes the harmonics to
+# do better.
 #
-# **What survives is the way to a held-out month.** The true order reaches it in 26% and 22% of prompts,
-# and made-up calendars in 4% and 4%. Guessing gives 8%.
+# ## What `causal_test` measured
 #
-# The misses are near. With the true order, the answer is within a month of the held-out one in 95% of
-# prompts or more. So the order gives the time of year, and the exact month takes more than the order
-# holds.
-#
-# ## One call for a verdict
-#
-# Can you ask this of your own prompts? `causal_test` fits a shape on half of them and edits the rest,
-# by adding noise, by removing the shape (*ablation*) and by steering, each beside its controls.
-#
-# ```python
-# prompts = sh.make_task("next_month", n=200)
-# used = sh.causal_test(model, prompts, sh.shapes.Circular(365), site="TE", tokenizer=tokenizer)
-# ```
-#
-# Its verdict rests on held-out values. It takes a prompt's month out of the state, and puts in what the
-# circle predicts for a month that the fit never saw. It then measures the [**standing**](../book/glossary.md#standing) of that month's
+# The test takes a prompt's month out of the state, and puts in what the circle predicts for a month that
+# the fit never saw. It then measures the [**standing**](../book/glossary.md#standing) of that month's
 # answer: the share of the other eleven that it beats.
-#
-# The true order must stand above all of 39 shuffled ones. But is a high rank enough? Our control is a
-# task that needs no order: it only *copies* the month, as in "On that day, it was the 9th of". Similar
-# states give similar outputs, so there too a state near May's raises "May".
-#
-# So [the rule](../book/causal.md#the-verdict) also asks that the model *gives* the held-out month's
-# answer, clearly more often than a guesser would. `carried` says how much of the effect of that month's
-# own state the circle alone has.
 
 # %% tags=["hide-input"]
 usage = results("usage", profile)
@@ -549,19 +400,17 @@ if len(months.get("orders", ())):
     )
 
 # %% [markdown]
-# **Both models use the order of the months to find the next one, and neither is shown to use it to
-# copy.** The true order beats every shuffled one in both tasks, so the rank alone would have called all
-# four "used". The last three rows are "not tested" too: the 135M model cannot do `next_day`, and the
-# untrained network can do neither task.
+# The true order beats every shuffled one in both tasks, so the rank alone would have called copying
+# "used" too. The last three rows are "not tested": the 135M model cannot do `next_day`, and the untrained
+# network can do neither task.
 #
-# The margin is not wide. In the 135M model the held-out month's answer is given in 22% to 26% of the prompts
-# about the next month, and in 10% to 13% of those that copy. A guesser gets 8%. We drew the line
-# between them [after seeing these runs](../book/deviations.md).
+# In the 135M model the held-out month's answer is given in 22% to 26% of the prompts about the next
+# month, and in 10% to 13% of those that copy. A guesser gets 8%.
 #
 # In gpt2, `carried` passes 1. That model gets only 40% of the task right, and the circle's prediction
 # steers it no worse than a month's own state does.
 #
-# ### Along the circle, or across it?
+# ## Along the circle, or across it?
 #
 # Take two months that are four apart. A state can go from one to the other along the circle, or in a
 # straight line across it. If the model read only the angle, the first way would pass through the answers
@@ -608,7 +457,7 @@ figure(
 # Snapping changes nothing. At TE the states already lie so close to the shape that there is hardly
 # any noise to remove.
 #
-# ## Do better manifolds go with better answers?
+# ## Do better shapes go with better answers?
 #
 # The paper correlates its score at LP with accuracy, over models and tasks.
 
@@ -648,73 +497,50 @@ table(
 # positive, so we cannot test the claim here.
 #
 # The plot does show one thing. Some of the highest scores belong to pairs at chance, the tasks
-# whose [cue names the class](07_cues.ipynb).
-
-# %% tags=["remove-input"]
-show_claims(board, "correlation", "no_correlation")
-
-# %% [markdown]
-# ## Take-aways
+# whose [cue names the class](08_cues.ipynb).
 #
-# - At the paper's penalty, its random control is 15 to 36 times shorter than its SMDS edit.
-# - Against a random edit of equal length, its conclusion holds in 5 of 18 cases at that penalty, and
-#   in 17 of 18 at one scaled to the layer. These are tasks that our models can do, not the paper's.
-# - Turning a date turns the answer, but made-up calendars steer it too. Only the true order leads
-#   towards a month that the fit never saw.
+# ## Which comes first, the shape or the skill?
 #
-# ## Exercises
-#
-# **Go all the way round.** (Easy, 5 minutes.) Turn the live prompt by 0 to 11 months. *Hint:* call
-# `turned`. You should see the answers walk through the year, often a month off.
+# We can ask the same of the solver as it learns, from the [checkpoints](../book/glossary.md#checkpoint) that we kept along the way.
 
-# %% tags=["hide-cell", "solution"]
-# Solution
-print(*(turned(by)[:3] for by in range(12)))
-
-# %% [markdown]
-# **Predict the length of the published control.** (Medium, 10 minutes.) Work it out for any $m$, $d$ and
-# σ, and compare with `control` above. *Hint:* for a Gaussian $m \times d$ matrix, $G G^\top \approx d I$.
-
-# %% tags=["hide-cell", "solution"]
-# Solution
-say(
-    rf"It is $\sigma \sqrt{{m / d}}$, here {np.sqrt(2 / X.shape[1]):.3f} against the measured "
-    f"{control:.3f}. It takes no account of how large the activations are."
+# %% tags=["hide-input"]
+forming = results("forming", profile)
+scores, accuracy, points = (
+    forming[name].query("solver == 'seed 0'")
+    for name in ("scores", "accuracy", "points")
+)
+course = over_training(scores, accuracy)
+by_date = course.melt("step", ["asked", "not asked"], "date", "score")
+figure(
+    alt.hconcat(
+        charts.curves(
+            course.assign(of="first and last"),
+            "accuracy",
+            "accuracy",
+            by="of",
+            x="step",
+        ),
+        charts.curves(by_date, "score", "best score at LP", by="date", x="step"),
+    ).resolve_scale(color="independent"),
+    "Seed 0: accuracy and the shape's score at each checkpoint.",
+    "Accuracy rises from a third to near 1. The score of the date that was asked for rises over the same steps.",
+)
+figure(
+    solver_plots.forming(points, accuracy),
+    f"Move the slider through training. Held-out contexts at LP, layer {points['layer'].iloc[0]}, projected onto a circle of their earliest date. That date is the answer's under “first”, and the control under “last”.",
+    "Two scatter plots with a slider. At the last checkpoint the colours under “first” are in order along an arc.",
 )
 
 # %% [markdown]
-# **When is it too late?** (Hard, 15 minutes.) Replace the live prompt's state at TE with that of another
-# month, at each of several layers. *Hint:* `replay.run` also takes a function of the states. You should
-# see the swap stop working near the top, where LP has already fetched the month.
-
-# %% tags=["hide-cell", "solution"]
-# Solution
-other = prompts.query("group != @month").iloc[:1]
-donor = sh.record(model, other, tokenizer=tokenizer)[
-    "TE"
-]  # [1, layers + 1, dimensions]
-print(f"Swapping in {other['group'].item()}:")
-for layer in (1, 10, 20, 25, 30):
-    answers = replay.run(lambda _, at=layer: donor[:, at], layer).answers
-    print(f"at layer {layer}, the answer is {answers['predicted'].item()}")
+# **They come together.** Up to step 150 the solver guesses on "first" and "last", and LP has no
+# shape. By step 200 both have jumped, and in seed 2 both wait until step 250. Our checkpoints are 50 steps apart,
+# so a smaller lead would be missed.
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
 from shapehappens.experiments.pages.checks import assert_near, checking
 
 if profile == "book":
-    with checking("The models of this chapter are at or near chance on them"):
-        assert near["share"].max() < 0.4
-    with checking(
-        "three one-statement tasks on which both models are well above chance"
-    ):
-        assert clean["above_chance"].all()
-    with checking("the random edit is 15 to 36 times shorter than the SMDS edit"):
-        assert_near(unfair["α = 0.1"].agg(["min", "max"]), [15, 36], within=0.5)
-    with checking("At ours it is hundreds of times shorter"):
-        assert own > 100 * control and unfair['α = "auto"'].min() > 400
-    with checking("It never changes accuracy by as much as 0.02"):
-        assert theirs["change"].abs().max() < 0.02
     carrying = changes.query(f"m == 2 and not ({at_minutes})")
     mean = carrying.groupby(["size", "kind"])["change"].mean()
     with checking("At equal length, every control lowers accuracy"):
@@ -747,42 +573,12 @@ if profile == "book":
     with checking("SMDS noise leaves a ring, but with the dates in the wrong places"):
         worst = at_lp[kinds[:4]].idxmin(axis=1).drop("recall_hour", level="task")
         assert (worst == SMDS).all()
-    best = report.xs("best turn", level="edit")
-    percent = 100 * report["share"].unstack("model")
-    with checking("Six dimensions go a long way towards telling twelve months apart"):
-        assert set(best["harmonics"]) == {3} and set(best["gain"]) == {2}
-        assert_near(percent.loc["circle alone"], 25, within=5)
-    with checking("A random edit as long as ours gives the floor"):
-        assert percent.loc["random edit"].max() < 10
-    with checking("in 61% of prompts for the 135M model and 70% for the 360M"):
-        assert_near(100 * best["share"], [61, 70], within=0.51)
-    with checking("Made-up calendars reach about 41% in both"):
-        assert_near(percent.loc[shown[1]], 41, within=1)
-    with checking(
-        "reaches it in 26% and 22% of prompts, and made-up calendars in 4% and 4%"
-    ):
-        assert_near(percent.loc[shown[2:]], [[26, 22], [4, 4]], within=0.51)
-    with checking(
-        "the answer is within a month of the held-out one in 95% of prompts or more"
-    ):
-        assert best["within_one"].min() > 0.95
-        assert report.xs(shown[2], level="edit")["within_one"].min() > 0.95
-    with checking("Both models use the order of the months to find the next one"):
-        verdicts = usage["verdicts"]
-        assert (
-            verdicts["verdict"].tolist()
-            == ["used", "not tested"] * 2 + ["not tested"] * 3
-        )
-    with checking("The true order beats every shuffled one in both tasks"):
-        assert set(verdicts["p"][:4]) == {0.025}
     with checking("in 22% to 26% of the prompts"):
         held_out = usage["edits"].query(
             "edit.str.contains('held') and control == 'the shape'"
         )
         given = held_out[held_out["model"] == settings.models[0].label]
         assert given["accuracy"].tolist() == [0.26, 0.22, 0.1, 0.13]
-    with checking("That model gets only 40% of the task right"):
-        assert verdicts.loc[2, "accuracy"] == 0.4 and verdicts.loc[2, "carried"] > 1
     with checking("The answer does not pass through the months in between"):
         likeliest = months["path"].sort_values("probability").groupby(["path", "stop"])
         assert set(likeliest["answer"].last()) == {0, 4}
@@ -805,3 +601,46 @@ if profile == "book":
     with checking("Their interval runs from strongly negative to strongly positive"):
         assert related.loc["above chance", "low"].max() < -0.5
         assert related.loc["above chance", "high"].min() > 0.5
+    with checking("hundreds of times shorter than the SMDS edit"):
+        longest = first.query("size == size.max()").assign(
+            stretch=lambda t: t["length"] / t["sigma"]
+        )
+        stretch = longest.pivot_table("stretch", ["model", "task", "site"], "kind")
+        assert (stretch[SMDS] / stretch[PUBLISHED]).min() > 200
+    appears = grid.query("appears")
+    with checking("the harm comes once the edit is 3 to 6 spreads long"):
+        harmful = appears.merge(every_seed[every_seed["kind"] == SMDS])
+        assert (
+            harmful.groupby(["solver", "task", "m"])["length"].min().between(3, 6).all()
+        )
+    with checking("in a plane in five cases of six"):
+        assert appears.query("m == 2")["sigma"].tolist() == [300] * 5
+    with checking("in about a quarter of the prompts"):
+        assert_near(report["share"].xs("circle alone", level="edit"), 0.25, within=0.05)
+    with checking("The true order beats every shuffled one in both tasks"):
+        assert set(usage["verdicts"]["p"][:4]) == {0.025}
+    with checking("That model gets only 40% of the task right"):
+        assert (
+            usage["verdicts"].loc[2, "accuracy"] == 0.4
+            and usage["verdicts"].loc[2, "carried"] > 1
+        )
+    by_kind = noise.set_index("kind")
+    with checking("about 4 and 24 times the spread"):
+        assert set(by_kind.loc[SMDS, "length"].round()) == {4, 23, 24}
+    with checking("Only on `date_temperature` does SMDS noise do clear harm"):
+        assert (
+            by_kind.loc[SMDS].query("high < 0")["task"].tolist()
+            == ["date_temperature"] * 2
+        )
+    with checking("among the top components does as much there"):
+        assert (by_kind.loc[TOP].query("task == 'date_temperature'")["gap"] > 0).all()
+    with checking("leaves a log-probability 0.155 lower"):
+        assert_near(by_kind.loc[RANDOM, "gap"].iloc[0], -0.155, within=0.0005)
+    with checking("By step 200 both have jumped"):
+        runs = over_training(forming["scores"], forming["accuracy"])
+        for jumped in ("accuracy > 0.5", "asked > 1.4"):
+            assert runs.query(jumped).groupby("solver")["step"].min().tolist() == [
+                200,
+                200,
+                250,
+            ]

@@ -9,59 +9,54 @@
 # %% [markdown]
 # # Shapes nobody asked for
 #
-# **Given twelve words in any order, a search with no labels puts the months on a ring, in the
-# calendar's order.** Given only a model, it finds a few true orders among much junk.
+# **Given twelve words in any order, a search with no labels puts the months on a ring, in the calendar's
+# order.** Given only a model, it finds a few true orders among much junk.
 #
 # So far we have named a feature, labelled every prompt, and offered a list of shapes. That finds only
 # what we already suspect. What if we supply nothing?
 #
-# You will arrange a shuffled list, scan three vocabularies, find the periods in which models hold numbers,
-# and see how little a ring in the context proves.
-#
-# The chapter runs in under a minute, and the prose describes the `book` profile. Each model stands
-# beside its [**twin**](../book/glossary.md#untrained-twin): the same architecture, with the random weights that training starts from.
+# You will arrange a shuffled list, scan three vocabularies, and find the periods in which models hold
+# numbers. Each model stands beside its [untrained twin](../book/glossary.md#untrained-twin). The chapter
+# runs in about half a minute.
 
 # %% tags=["parameters"]
 profile = "book"
 
-# %% tags=["hide-input"]
-import altair as alt
-import numpy as np
-import pandas as pd
-
-import shapehappens as sh
-from shapehappens.experiments import results
-from shapehappens.experiments.activations import loaded
-from shapehappens.experiments.pages import charts
-from shapehappens.experiments.pages.notebook import figure, say, table
-from shapehappens.profiles import get_profile
-
-rng = np.random.default_rng(0)
-orders, unnamed = results("orders", profile), results("unnamed", profile)
-model, tokenizer = loaded(get_profile(profile).unnamed.models[0])
-
 # %% [markdown]
 # ## Can a shuffled list put itself in order?
 #
-# gpt2 reads twelve words, each in two sentences. `arrange` gets their vectors, and a name for each.
+# The model reads twelve words, each in two sentences. `arrange` gets their vectors, and a name for each.
 # It does not know what a month is.
 
 # %%
-words = "June December March September January July October April February November May August"
-frames = ["I was thinking about {word}", "The next word is {word}"]
+import numpy as np
+
+import shapehappens as sh
+
+model, tokenizer = sh.load_model("HuggingFaceTB/SmolLM2-135M-Instruct")
 
 
 def arranged(words):
+    frames = ["I was thinking about {word}", "The next word is {word}"]
     prompts = sh.from_templates(frames, word=words.split())
-    states = sh.record(model, prompts, tokenizer=tokenizer, progress=False)["word"]
+    states = sh.record(model, prompts, tokenizer=tokenizer)["word"]
     return sh.arrange(states, prompts["word"])
 
 
-months = arranged(words)
+months = arranged(
+    "June December March September January July October April February November May August"
+)
 nouns = arranged("apple bird car egg house milk plane opera box sand sun rock")
-say(f"{months.verdict}\n\n{nouns.verdict}")
+print(months.verdict, nouns.verdict, sep="\n\n")
 
 # %% tags=["hide-input"]
+import altair as alt
+
+from shapehappens.experiments import results
+from shapehappens.experiments.pages import charts
+from shapehappens.experiments.pages.notebook import figure, table
+
+orders, unnamed = results("orders", profile), results("unnamed", profile)
 left, right = months.plot(), nouns.plot()
 left.config = right.config = alt.Undefined  # only a whole figure may have one
 figure(
@@ -98,7 +93,7 @@ table(
 # %% [markdown]
 # All three models have both the months and the weekdays in exactly the calendar's order. Pythia's months
 # fit a path better, from January to December. The nouns have no order, and neither has any list in a twin.
-# An [appendix](19_error_rates.ipynb) counts how often `arrange` errs.
+# An [appendix](22_error_rates.ipynb) counts how often `arrange` errs.
 #
 # ## What does a whole vocabulary hold?
 #
@@ -135,39 +130,8 @@ table(
 #
 # Much of the rest is junk, such as near-synonyms in no order that we can name.
 #
-# ## Do the best finds hold in natural text?
-#
-# A scan only suggests. To test a find we need new data, so `sh.occurrences` collects up to 20 uses of each word from
-# Wikipedia sentences. We arrange the words again at the model's middle layer, and count the **neighbours kept**: the share of
-# the scan's pairs of neighbours that are side by side again. A random order of eight words keeps about a quarter.
-
-# %% tags=["hide-input"]
-in_text = orders["text"].set_index(["model", "row"]).sort_index()
-trained, twin = (
-    in_text[in_text["network"] == name] for name in ("trained", "untrained")
-)
-again = pd.DataFrame(
-    {
-        "the find": first["order"].str.split().str[:3].str.join(" ") + " …",
-        "in text": trained["kind"],
-        "p": trained["p"],
-        "neighbours kept": trained["neighbours"],
-        "by the twin": twin["neighbours"],
-    }
-).dropna(subset="in text")
-table(
-    again,
-    "Each scan's first three rows, in natural text. A test needs seven words that occur three times or more.",
-    digits=3,
-)
-
-# %% [markdown]
-# Only gpt2's months are a finding in text, as a path from January to December. Its decades come back in
-# exactly the same order, but clusters fit about as well. Pythia's years do not come back. Four finds could not be
-# tested, because their words are rare in our text.
-#
-# The middle layer still carries the embedding, so this is no independent proof. It shows which orders survive
-# the sentences around them.
+# A scan only suggests. When we [test its best finds on natural
+# text](17_more_shapes.ipynb#do-the-scans-finds-hold-in-natural-text), only gpt2's months are a finding.
 #
 # ## How do models hold the numbers?
 #
@@ -178,12 +142,13 @@ table(
 # We start where the truth is known, with a helix that turns once in every ten numbers.
 
 # %%
+rng = np.random.default_rng(0)
 numbers = rng.permutation(200) + 1
 climb = sh.plant("linear", numbers, d=64, noise=0.1, rng=rng)
 turn = sh.plant(sh.shapes.Circular(10), numbers, d=64, noise=0, rng=rng)
 guess = sh.discover(climb + turn, numbers)
 pieces = sh.decompose(climb + turn, numbers)
-say(f"{guess.verdict}\n\n{pieces.verdict}")
+print(f"{guess.verdict}\n\n{pieces.verdict}")
 
 # %% [markdown]
 # `discover` hides one number, and predicts its vector twice: with the best named shape, and with a curve that is
@@ -232,98 +197,26 @@ figure(
 # Did training put the periods there? In gpt2 and Pythia it did: each number is one token, and the twins have
 # no period. SmolLM2 writes a number digit by digit, so its last token *is* the last digit. Its twin has the same five periods.
 #
-# Spelling can make a trend too. Label the chemical elements by atomic number. Late ones, such as
-# "darmstadtium", take more tokens than "carbon" does. `covariates=` removes whatever that count explains.
-
-# %% tags=["hide-input"]
-removed = {"elements": "nothing", "elements, less tokens": "token count"}
-elements = unnamed["verdicts"].assign(removed=lambda t: t["study"].map(removed))
-elements = elements.dropna(subset="removed").pivot(
-    index=["network", "model"], columns="removed", values=["verdict", "share"]
-)
-table(
-    elements.infer_objects(),
-    "The verdict of discover on the elements, and the share of their variance that their order predicts. Cluster means no order.",
-    digits=3,
-)
-
-# %% [markdown]
-# Every twin has an order, and loses it with the token count. The trained models keep theirs, with less than half of its share.
-#
-# Not every shape that we hoped for is there. We also had the models read weekdays with hours, as in "We met on Friday at 15:00.".
-# Two circles would make a torus, the surface of a doughnut. We find none: the hours lie on an open curve in all three models.
-#
-# ## Can the context alone make a ring?
-#
-# Put ten arbitrary nouns on a ring. Start anywhere, step left or right at random, and write down each word that you
-# pass: "apple bird apple rock apple bird car". Park et al. (2025) report that a large model, as it reads more of
-# such a **walk**, comes to arrange the words as the ring does. Does `arrange` recover that ring as the context grows?
-#
-# First, a control with no model in it (Arditi, 2026). Give each word a random vector, and add the vector of the word before it.
-
-# %%
-ring = np.array("apple bird car egg house milk plane opera box rock".split())
-walk = rng.choice([-1, 1], 400).cumsum() % 10
-vectors = rng.normal(size=(10, 768))[walk]
-mixed = sh.arrange(vectors[1:] + vectors[:-1], ring[walk[1:]])
-say(mixed.verdict)
-
-# %% [markdown]
-# The word before is always a neighbour on the ring. So one step of this **mixing** makes neighbours alike, with no learning at all.
-#
-# Now gpt2 and SmolLM2 read walks on five different rings. Each walk is read from all ten starting words, with the same steps, so
-# that every word stands once at every place. At each length we average each word over the latest places: the second half of the walk, and at most 25.
-
-# %% tags=["hide-input"]
-walks = orders["walks"].assign(found=lambda t: t["kind"] == "ring")
-by_length = walks.groupby(["model", "network", "length"], sort=False, as_index=False)
-kept = by_length[["neighbours", "found"]].mean().assign(chance=2 / 9)
-curves = charts.curves(
-    kept,
-    "neighbours",
-    "share of the true neighbours found",
-    by="network",
-    x="length",
-    x_title="words read",
-    log_x=True,
-)
-chance = alt.Chart(kept).mark_rule(strokeDash=[3, 3], color="grey").encode(y="chance:Q")
-figure(
-    charts.panels(curves + chance, kept, "model"),
-    "How much of the ring is in the best order, on average over five rings. The dashed line is a random order.",
-    "Mixing stays at 1. The twins start near 1 and fall by 400 words. SmolLM2 does the same, and gpt2 stays between 0.3 and 0.7.",
-)
-rings = walks.pivot_table("found", ["model", "network"], "length", "sum", sort=False)
-table(
-    rings,
-    "In how many of the five runs a ring is a finding, by the number of words read.",
-)
-
-# %% [markdown]
-# The ring does not grow with the context. SmolLM2 has it after 12 words in four runs of five, and in none after 200 or 400.
-# gpt2 has it once in 35 tries. The untrained twins have it more often than the trained models, and mixing has it every time.
-#
-# Why would a *short* walk show the ring? It has visited only the words near its start. A network that merely averages what it has
-# read then holds a stretch of the ring, and the last exercise shows this. Reading the same steps from every start makes that pattern very even.
-#
-# Our models are small and our walks short, so this does not refute Park et al. It does show that a ring in the context
-# is no evidence of learning, until it beats both controls.
+# The appendix has two more shapes that need no learning: [a trend that comes from
+# spelling](17_more_shapes.ipynb#can-spelling-make-a-trend), and [a ring that the context
+# draws](17_more_shapes.ipynb#can-the-context-alone-make-a-ring).
 #
 # ## Take-aways
 #
 # - An order can be found with no labels. Noise has a best order too, so the search must be paid for.
-# - A scan gives leads, and few of them are findings. Test a lead on new text.
-# - Spelling and mixing make shapes with no learning. Run the twin before you tell a story.
+# - A scan gives leads, and few of them are findings.
+# - Spelling makes shapes with no learning. Run the twin before you tell a story.
 #
 # ## Exercises
 #
-# **Arrange a list of your own.** (Easy, 5 minutes.) Try the number words from one to twelve. If there is no finding,
-# look at `.order` and `.table`. *Hint:* call `arranged`, and compare the columns `alignment` and `tree`, which is the fit of clusters.
+# **Arrange a list of your own.** (Medium, 15 minutes.) Try the number words from one to twelve, and then
+# the planets, or any seven words or more. If there is no finding, look at `.order` and `.table`. *Hint:*
+# call `arranged`, and compare the columns `alignment` and `tree`, which is the fit of clusters.
 
 # %% tags=["hide-cell", "solution"]
 # Solution
 counted = arranged("eight eleven five four nine one seven six ten three twelve two")
-say(f"{counted.verdict} The best order is: {', '.join(counted.order)}.")
+print(f"{counted.verdict} The best order is: {', '.join(counted.order)}.")
 counted.table.set_index("layer").loc[[counted.layer], ["alignment", "tree"]].round(2)
 
 # %% [markdown]
@@ -336,24 +229,6 @@ counted.table.set_index("layer").loc[[counted.layer], ["alignment", "tree"]].rou
 spelled = rng.normal(size=(10, 64))[numbers % 10] + rng.normal(size=(200, 64))
 from_digits = sh.decompose(spelled, numbers)
 from_digits
-
-# %% [markdown]
-# **Make a ring that fades.** (Medium, 15 minutes.) Give each word its random vector plus the mean of all the vectors
-# so far. Arrange the second half of a walk of 12 words, and of 4,000. *Hint:* walk from all ten starts, with
-# `(np.arange(10)[:, None] + walk) % 10`, and use `cumsum` for the mean. Add a little noise.
-
-# %% tags=["hide-cell", "solution"]
-# Solution
-own, faded = rng.normal(size=(10, 64)), {}
-for length in (12, 4000):
-    places = (np.arange(10)[:, None] + rng.choice([-1, 1], length).cumsum()) % 10
-    so_far = own[places].cumsum(axis=1) / np.arange(1, length + 1)[:, None]
-    states = own[places] + 3 * so_far + rng.normal(0, 0.1, so_far.shape)
-    late = slice(length // 2, None)
-    faded[length] = sh.arrange(
-        np.vstack(states[:, late]), ring[places[:, late]].ravel()
-    )
-    say(f"After {length:,} words: {faded[length].verdict}")
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
@@ -371,13 +246,8 @@ def goes_round(order, truth):
 with checking("Here that is about half"):
     assert guess.best == "curve" and len(pieces.parts) == 2
     assert_near(guess.fit, 0.5, within=0.1)
-with checking("one step of this mixing makes neighbours alike"):
-    assert mixed.kind == "ring" and goes_round(mixed.order, ring)
 with checking("You should see the twin's five periods"):
     assert sorted(from_digits.parts["period"].round(1)) == [2, 2.5, 3.3, 5, 10]
-with checking("the last exercise shows this"):
-    assert goes_round(faded[12].order, ring)
-    assert (faded[12].kind, faded[4000].kind) == ("ring", None)
 if profile == "book":
     smol, pythia = "SmolLM2-135M-Instruct", "pythia-410m"
     with checking("puts the months on a ring, in the calendar's order"):
@@ -411,15 +281,6 @@ if profile == "book":
         assert (second["nearest"], second["p"]) == ("ring", 0.014)
     with checking("Pythia's week fails too"):
         assert goes_round(first.loc[(pythia, 4), "order"].split(), WEEKDAYS)
-    with checking("Only gpt2's months are a finding in text, as a path"):
-        assert list(in_text.index[in_text["p"] <= 0.01]) == [("gpt2", 2)]
-        assert trained.loc[("gpt2", 2), "kind"] == "path"
-        assert trained.loc[("gpt2", 2), "order"].split() == MONTHS[::-1]
-    with checking("exactly the same order, but clusters fit about as well"):
-        assert list(trained.loc[("gpt2", 1), ["neighbours", "p"]]) == [1, 1]
-    with checking("Pythia's years do not come back. Four finds could not be tested"):
-        assert trained.loc[(pythia, 1), "neighbours"] < 0.5
-        assert trained["p"].isna().sum() == 4
     parts = unnamed["parts"]
     of_numbers = parts.query("study == 'numbers'")
     held = of_numbers.groupby(["network", "model"])["period"].agg(
@@ -433,22 +294,3 @@ if profile == "book":
         assert unnamed["verdicts"].query("study == 'numbers'")["fit"].max() < 0.4
     with checking("Its twin has the same five periods"):
         assert held["untrained"].to_dict() == {"gpt2": set(), pythia: set(), smol: five}
-    with checking("Every twin has an order, and loses it with the token count"):
-        is_ordered = ~elements["verdict"].isin(["cluster", "none"])
-        assert is_ordered["nothing"].all()
-        assert not is_ordered.loc["untrained", "token count"].any()
-    with checking("The trained models keep theirs, with less than half of its share"):
-        share = elements.loc["trained", "share"]
-        assert is_ordered.loc["trained", "token count"].all()
-        assert (share["token count"] < share["nothing"] / 2).all()
-    with checking("the hours lie on an open curve in all three models"):
-        hours = parts.query("network == 'trained' and label == 'hour'")
-        assert list(hours.query("shape != 'cluster'")["shape"]) == ["curve"] * 3
-    with checking("after 12 words in four runs of five, and in none after 200 or 400"):
-        assert list(rings.loc[(smol, "trained"), [12, 200, 400]]) == [4, 0, 0]
-    totals = rings.sum(axis=1).unstack()
-    with checking("gpt2 has it once in 35 tries"):
-        assert totals.loc["gpt2", "trained"] == 1
-    with checking("more often than the trained models, and mixing has it every time"):
-        assert (totals["untrained"] > totals["trained"]).all()
-        assert set(totals["mixing"]) == {35}

@@ -9,17 +9,16 @@
 # %% [markdown]
 # # Table 4 without a model
 #
-# **On the authors' own prompts, a count of each prompt's words reaches the paper's scores on six of
-# its eight tasks, and picks the paper's shape on six.** It does not pick the circle on `date`, so
-# that winner may be a model's own. But in our model of the paper's size, the circle does not win.
+# **On the authors' own prompts, a count of each prompt's words reaches the paper's scores on six of its
+# eight tasks, and picks the paper's shape on six.** It does not pick the circle on `date`, so that winner
+# may be a model's own. But in our model of the paper's size, the circle does not win.
 #
 # The paper's Table 4 gives, for each task, the shape that fits best at [LP](../book/glossary.md#site),
-# the last token of the prompt, and its [score](../book/glossary.md#score). It is read as a picture of how a model holds the answer's
-# value. That reading needs a control: what would the table show with no model at all?
+# the last token of the prompt, and its [score](../book/glossary.md#score). It is read as a picture of how
+# a model holds the answer's value. What would the table show with no model at all?
 #
-# You will build that control, and set it beside the table. Then you will see the paper's whole
-# experiment on `date`, repeated in a model of 3 billion parameters. We wrote down each rule before
-# its run. The chapter runs in a few seconds.
+# You will build that control, and then see the paper's whole experiment on `date` repeated in the 3B
+# model. We wrote down each rule before its run. The chapter runs in about ten seconds.
 
 # %% tags=["parameters"]
 profile = "book"
@@ -65,15 +64,14 @@ from shapehappens.experiments import results
 from shapehappens.experiments.claim import span
 from shapehappens.experiments.measures import verdicts_of
 from shapehappens.experiments.pages import charts
-from shapehappens.experiments.pages.claim_tables import show_claims
 from shapehappens.experiments.pages.notebook import figure, say, table
 from shapehappens.experiments.paper.claims.own_prompts import (
     published_scores,
     reported_shape,
 )
 from shapehappens.experiments.paper.deciding_run import AUTHORS, INDEPENDENT
+from shapehappens.experiments.paper.figures.windows import circle_by_window
 from shapehappens.experiments.paper.table_four import TRAINED, TWIN, WORD_COUNTS
-from shapehappens.experiments.scoreboard import scoreboard
 from shapehappens.plots.theme import SCORE
 from shapehappens.profiles import get_profile
 
@@ -81,9 +79,7 @@ settings = get_profile(profile)
 tables = {
     "wordcounts": results("wordcounts", profile),
     "deciding": results("deciding", profile),
-    "calibration": results("calibration", profile),
 }
-board = scoreboard(tables, settings)
 names = {TRAINED.label: "135M", TWIN.label: "135M, untrained"}
 ours = reported_shape(tables["wordcounts"]["scores"]).replace({"reader": names})
 published = published_scores().assign(reader="published")
@@ -101,13 +97,34 @@ table(
 # On `duration` the two ranges overlap, and the counts' mean falls 0.02 short. On `time_of_day` they
 # stay at chance, about 1, and the paper's models are only a little above it.
 #
-# Why is a count enough? In the three tasks about classes, the question itself names the class, as in
-# "in spring". In those about dates, events and intervals, a prompt's three values lie close together, so that any of them tells the answer's.
+# ## Why is a count enough?
+#
+# In the three tasks about classes, the question itself names the class. In the others, a prompt's three
+# values lie close together, so that any of them tells the answer's. If all three dates are near May, LP
+# can place the answer's by just averaging the words that it has seen.
+#
+# To test that, we vary the [**window**](../book/glossary.md#window): the most days by which the other two
+# dates may differ from the answer's. A window of 30 days is like the authors' prompts, and one of 365
+# makes the dates independent.
 
-# %% tags=["remove-input"]
-show_claims(board, "words_reach")
+# %% tags=["hide-input"]
+circles = results("windows", profile)["scores"].query("shape == 'circular'")
+penalties = {"0.1": "the paper's penalty, α = 0.1", "auto": 'ours, α = "auto"'}
+on_date = published.query("task == 'date'")["score"]
+figure(
+    circle_by_window(circles.assign(penalty=circles["alpha"].map(penalties)), on_date),
+    f"The circle's score at LP, on {settings.n} prompts per window. The bag of words is the count. Each of five untrained networks has a line. The grey band is the range of the paper's Table 4.",
+    "Two panels. Every reader's score is high with narrow windows, and falls as the window widens. At 30 days several reach the paper's band or pass it.",
+)
 
 # %% [markdown]
+# **The published scores on `date` need no learning.** At 30 days our small model lands in the paper's
+# band. Three of the five untrained networks score above it, and so does the count.
+#
+# With independent dates, all of these readers fall to 1.3 or less. Only [the solver](05_solver.ipynb)
+# stays well above, at 1.8. It is our [positive control](../book/glossary.md#positive-control): a model
+# that really fetches the answer's date does not need the window.
+#
 # ## Do the winners need a model?
 #
 # The paper's finding is not only that scores are high. It is that each task has its *own* best shape. So
@@ -130,16 +147,12 @@ table(
 # picks the circle in two samples too, with a far lower score.
 #
 # The winner still does not show reasoning. The 135M model answers a third of these prompts correctly,
-# which is chance. Its [months lie on a circle](05_shapes.ipynb) where they are read, and a mere blend of
+# which is chance. Its [months lie on a circle](06_shapes.ipynb) where they are read, and a mere blend of
 # three close dates would carry that circle to LP.
-
-# %% tags=["remove-input"]
-show_claims(board, "words_pick")
-
-# %% [markdown]
+#
 # ## Does the circle win in a model of the paper's size?
 #
-# So we repeat the paper's experiment on `date`. [SmolLM3-3B](18_larger.ipynb) reads the authors' file until
+# So we repeat the paper's experiment on `date`. [The 3B model](05_solver.ipynb#a-model-of-the-papers-size) reads the authors' file until
 # it has answered 500 prompts correctly, and we keep those.
 #
 # We depart from the paper in two ways. On the plain prompt the model is not clearly above chance, so it gets its chat
@@ -190,11 +203,7 @@ table(
 
 # %% [markdown]
 # It agrees. With the authors' dates the model's months are in order at LP, and they form an open arc.
-
-# %% tags=["remove-input"]
-show_claims(board, "own_circle", "own_circle_needs_a_model")
-
-# %% [markdown]
+#
 # ## Does it go when the dates are independent?
 #
 # The second run differs in its prompts, which are [ours](02_datasets.ipynb). Each of the other two dates is
@@ -210,18 +219,14 @@ apart = show_run(INDEPENDENT)
 #
 # The verdicts above remove the effect of the cue's word. They then show an order in the counts, and none in the model,
 # though narrowly (p = 0.013).
-
-# %% tags=["remove-input"]
-show_claims(board, "independent_circle")
-
-# %% [markdown]
+#
 # ## What this does not show
 #
 # **We have not run the paper's own models.** Their circle on `date` may be real, and their own. Our
 # 135M model shows that a trained model can have that winner where the counts do not.
 #
 # **A score that needs no model does not show that the model lacks the shape.** It shows that Table 4
-# cannot tell. [The solver](17_solver.ipynb) does carry the answer's date to LP, with independent dates.
+# cannot tell. [The solver](05_solver.ipynb) does carry the answer's date to LP, with independent dates.
 #
 # **Many of the kept answers are luck.** A model that gets half right, where guessing gets a third,
 # knows about a quarter of the answers. A shape in those alone would be diluted.
@@ -229,9 +234,8 @@ show_claims(board, "independent_circle")
 # ## Take-aways
 #
 # - Before you read a score as a fact about a model, give the same prompts to a count of their words.
-# - On the authors' prompts, that count reaches Table 4's scores on six tasks of eight, and picks its shapes on six.
-# - A count does not give the circle's win on `date`. But our model of the paper's size has an open arc
-#   there, and little of that is left with independent dates.
+# - A count does not give the circle's win on `date`. But the 3B model has an open arc there, and little
+#   of that is left with independent dates.
 #
 # ## Exercises
 #
@@ -248,32 +252,22 @@ def count_score(texts, labels, shape):
 
 independent = sh.make_task("date", n=500)
 without = count_score(independent["text"], independent["label"], circle)
-say(f"The circle scores {without:.1f}.")
+print(f"The circle scores {without:.1f}.")
 
 # %% [markdown]
-# **Count only the question.** (Easy, 10 minutes.) On `date_season`, score the clusters on the words
-# of the cue alone. Where does the score come from? *Hint:* the prompts have a column `cue`.
+# **Does the count know the calendar?** (Hard, 20 minutes.) Move each month of the windowed prompts to a
+# random place in the year, and score the circle on those labels. *Hint:* `prompts["group"]` is the
+# answer's month. Neighbouring months no longer have similar labels, so you should see the score fall, but
+# stay above chance.
 
 # %% tags=["hide-cell", "solution"]
 # Solution
-seasons = sh.make_task("date_season", n=500)
-from_cue = count_score(seasons["cue"], seasons["label"], "cluster")
-say(
-    f"The clusters score {from_cue:.0f}, with no date in sight. The cue names the season."
-)
+import numpy as np
 
-# %% [markdown]
-# **How many kept answers are luck?** (Medium, 10 minutes.) Suppose that the larger model knows some
-# answers, and guesses the rest. What share of its right answers did it know? *Hint:* if it knows a
-# share k, its accuracy is k + (1 − k)/3.
-
-# %% tags=["hide-cell", "solution"]
-# Solution
-known = (3 * accuracy["share"] - 1) / 2
-table(
-    pd.DataFrame({"of all answers": known, "of those kept": known / accuracy["share"]}),
-    "The share that the model knew.",
-)
+months = prompts["group"].factorize()[0]
+invented = np.random.default_rng(0).permutation(12)[months]
+scrambled = count_score(prompts["text"], invented, sh.shapes.Circular(12))
+print(f"An invented calendar scores {scrambled:.1f}, and the true one {counted:.1f}.")
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
@@ -338,7 +332,19 @@ if profile == "book":
         assert_near(
             verdicts.loc[(INDEPENDENT, larger), "p_order"], 0.013, within=0.0005
         )
+    by_window = circles.query("alpha == '0.1'").pivot_table(
+        "score", ["reader", "model", "seed"], "days"
+    )
+    with checking("At 30 days our small model lands in the paper's band"):
+        assert on_date.min() < by_window[30]["pretrained"].item() < on_date.max()
+        assert (by_window[30]["untrained"] > on_date.max()).sum() == 3
+        assert by_window[30]["bag of words"].item() > on_date.max()
+    with checking("all of these readers fall to 1.3 or less"):
+        assert by_window[365].drop("solver").max() < 1.35
+        assert_near(by_window[365]["solver"], 1.8, within=0.05)
     with checking("knows about a quarter of the answers"):
-        assert_near(known[INDEPENDENT], 0.25, within=0.03)
+        assert_near((3 * accuracy["share"][INDEPENDENT] - 1) / 2, 0.25, within=0.03)
     with checking("You should see a score near 1"):
-        assert without < 1.4 and from_cue > 8
+        assert without < 1.4
+    with checking("you should see the score fall, but stay above chance"):
+        assert 1.1 < scrambled < counted - 1
