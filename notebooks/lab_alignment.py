@@ -62,9 +62,9 @@ states.shape  # [prompts, dimensions]
 # A *calendar* gives each month one of twelve places on a circle. Beside the true one, we invent one with
 # the months in a random order.
 #
-# SMDS fits a linear map that sends each state to its month's place. Its *score* is 0 for a map that sends
-# everything to one spot, and rises as the fit gets better. We fit on eight phrases and score on the other
-# eight. Would we notice that a calendar is false?
+# Supervised Multi-Dimensional Scaling, or SMDS, fits a linear map that sends each state to its month's
+# place. Its *score* is 0 for a map that sends everything to one spot, and rises as the fit gets better. We
+# fit on eight phrases and score on the other eight. Would we notice that a calendar is false?
 
 # %%
 calendars = {
@@ -108,9 +108,9 @@ figure(
 #
 # ## 1. Which months are alike?
 #
-# Give each of $k$ months one vector, as a row of a matrix $X$. The table of their inner products,
-# $A = X X^\top$, says which months are alike. If they lie on a circle, $A_{ij}$ is large for neighbours
-# and small for opposite months.
+# Give each of $k$ months one vector, such as the mean of its states, as a row of a matrix $X$. The table
+# of their inner products, $A = X X^\top$, says which months are alike. If they lie on a circle, $A_{ij}$
+# is large for neighbours and small for opposite months.
 #
 # Two parts of that table say nothing about the order. The diagonal is large for any vectors, since each is
 # like itself. And a month can be a little more like all the others, which adds the same amount to its whole
@@ -121,7 +121,7 @@ figure(
 #
 # $$U_{ij} = A_{ij} - \frac{r_i + r_j}{k - 2} + \frac{t}{(k - 1)(k - 2)} ,$$
 #
-# and $U_{ii} = 0$. The odd divisors are just those that make every row of $U$ sum to 0.
+# and $U_{ii} = 0$. The divisors are chosen to make every row of $U$ sum to 0.
 #
 # **Write `u_centre`.** (Medium, 15 minutes.)
 #
@@ -237,6 +237,10 @@ def check_alignment():
     assert np.isclose(alignment(5 * hidden, Y), found), (
         "Longer vectors change the result. Did you divide by both norms?"
     )
+    assert found < 1.001, (
+        f"A correlation cannot be {found:.2f}. Divide by the product of the norms, in "
+        "brackets. Each is the root of a sum of squares."
+    )
     assert np.isclose(found, 1), (
         f"A perfect circle gets {found:.2f}. Did you U-centre both tables, and "
         "multiply them entry by entry, with * and not @?"
@@ -244,7 +248,8 @@ def check_alignment():
     X, Y = rng.normal(size=(9, 20)), rng.normal(size=(9, 2))
     left = [left_by_least_squares(each @ each.T) for each in (X, Y)]
     assert np.isclose(alignment(X, Y), np.corrcoef(left)[0, 1]), (
-        "On random vectors this is not the correlation. Did you U-centre both tables?"
+        "On random vectors this is not the correlation. Did you U-centre both tables, "
+        "and keep the result's sign?"
     )
     print(
         "alignment is right: 1 for a hidden circle, and NumPy's correlation elsewhere."
@@ -265,11 +270,13 @@ check_alignment()
 #
 # $$p = \frac{b + 1}{N + 1} .$$
 #
-# The 1 counts our calendar as one of the orders, so $p$ is never 0. If the order means nothing, $p$ is 0.01
-# or less at most once in a hundred tests. We accept an order at that level.
+# The 1 counts our calendar as one of the orders, so $p$ is never 0.
 #
-# Ties count towards $b$. A calendar that is only turned or mirrored ties with ours, but rounding can put it
-# just below. So count any shuffle that comes within $10^{-9}$.
+# If the order means nothing, $p$ is 0.01 or less at most once in a hundred tests. So we accept an order
+# only if $p$ is that small. This threshold is the test's *level*.
+#
+# Ties count towards $b$. A calendar that is only turned or mirrored ties with ours, but rounding can put
+# it just below. So count every shuffle whose alignment is at least ours minus $10^{-9}$.
 #
 # **Write `order_test`.** (Medium, 15 minutes.)
 #
@@ -306,11 +313,13 @@ def order_test(X, Y, n_shuffles, rng):
 # %% tags=["hide-input", "stub-check"]
 # Check order_test: run this cell.
 def check_order_test():
+    from itertools import permutations
+
     rng = np.random.default_rng(0)
     twelve, five = (sh.shapes.Circular(k).coordinates(np.arange(k)) for k in (12, 5))
     X, Y = twelve.copy(), twelve.copy()
     found = order_test(X, Y, 19, rng)
-    assert isinstance(found, tuple) and np.shape(found[-1]) == (19,), (
+    assert isinstance(found, tuple | list) and np.shape(found[-1]) == (19,), (
         "Return two things: p, and then an alignment for each shuffle."
     )
     p, shuffled = found
@@ -326,6 +335,16 @@ def check_order_test():
     assert np.isclose(p, 1 / 20), (
         f"If none of 19 shuffles does as well, p is 1/20, not {p:.3f}. Add 1 above "
         "and below the line."
+    )
+    star = five[[0, 2, 4, 1, 3]]  # the worst order: no neighbours stay side by side
+    p, shuffled = order_test(five, star, 99, rng)
+    possible = [alignment(five, np.array(rows)) for rows in permutations(five)]
+    assert all(np.isclose(value, possible).any() for value in shuffled), (
+        "Some shuffles are not orders of Y. Keep each row whole, and use it once."
+    )
+    assert p > 0.5, (
+        f"The worst order should get a p near 1, not {p:.2f}. Count the better "
+        "shuffles as well as the ties, and take no absolute value."
     )
     # A nudge far below the tolerance puts the true order just ahead of its nine ties.
     nudged = five + 1e-6 * rng.normal(size=five.shape)
@@ -452,9 +471,9 @@ say(
 )
 
 # %% [markdown]
-# **How often does luck pass?** (Medium, 10 minutes.) Draw twelve random vectors 200 times, and test each
-# set against the circle. In what share is $p$ at most 0.05? *Hint:* 19 shuffles are enough for that level.
-# You should see about one in twenty.
+# **How often does luck pass?** (Medium, 10 minutes.) Draw twelve Gaussian vectors in 50 dimensions, and
+# test them against the circle. Do that 200 times. In what share is $p$ at most 0.05? *Hint:* 19 shuffles
+# are enough for that level. You should see about one in twenty.
 
 # %% tags=["hide-cell", "solution"]
 # Solution

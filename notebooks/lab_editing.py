@@ -51,7 +51,8 @@ from shapehappens.experiments.pages.notebook import figure, say, table
 # A *hook* is a function that PyTorch calls each time a part of a model has run. It is given the part, its
 # inputs and its output. If it returns something, the model goes on with that in place of the output.
 #
-# Here is a hook on a part that does nothing by itself.
+# Here is a hook on a part that does nothing by itself. Putting it on returns a *handle*, by which we take
+# it off.
 
 
 # %%
@@ -131,15 +132,17 @@ def check_run_edited():
     words, head = (rng.normal(size=size).astype("float32") for size in ((6, 4), (4, 6)))
     tokens, edits = rng.integers(0, 6, (3, 5)), rng.normal(size=(3, 4))
 
-    def toy(tokens):
-        states = block(torch.tensor(words, requires_grad=True)[tokens])
-        weighted = states * torch.arange(1, 6)[:, None]  # so that position matters
-        return SimpleNamespace(logits=weighted.cumsum(1) @ torch.tensor(head))
+    class Toy(torch.nn.Module):
+        def forward(self, input_ids, **options):
+            states = block(torch.tensor(words, requires_grad=True)[input_ids])
+            weighted = states * torch.arange(1, 6)[:, None]  # so that position matters
+            return SimpleNamespace(logits=weighted.cumsum(1) @ torch.tensor(head))
 
-    def broken(tokens):
-        raise InterruptedError
+    class Broken(torch.nn.Module):
+        def forward(self, input_ids, **options):
+            raise InterruptedError
 
-    found = run_edited(toy, block, torch.tensor(tokens), 1, edits.copy())
+    found = run_edited(Toy(), block, torch.tensor(tokens), 1, edits.copy())
     assert isinstance(found, np.ndarray) and found.shape == (3, 6), (
         "Return a NumPy array [n, vocabulary], with the last token's logits only."
     )
@@ -154,11 +157,11 @@ def check_run_edited():
     for message, change in mistakes.items():
         assert not np.allclose(found, unedited + change @ head, atol=1e-3), message
     assert np.allclose(found, unedited + 2 * edits @ head, atol=1e-3), (
-        "The logits are wrong. Did you edit the block's output at position, and "
+        "The logits are wrong. Did you give each text its own edit, at position, and "
         "read the logits at the last token?"
     )
     with suppress(InterruptedError):
-        run_edited(broken, block, torch.tensor(tokens), 1, edits)
+        run_edited(Broken(), block, torch.tensor(tokens), 1, edits)
     assert not block._forward_hooks, (
         "The hook stays on when the model fails. Remove it under finally."
     )
@@ -184,7 +187,7 @@ print([tokenizer.decode(token) for token in tokens[4]])
 
 # %% [markdown]
 # The month is at position 2, counting from 0. We edit it as it leaves the first block, as the paper does.
-# `sh.record` calls those states layer 1.
+# `sh.record` runs the model and returns those states, which it calls layer 1.
 #
 # To read the answer, we keep the logits of the twelve months. The *softmax* turns them into probabilities:
 # it takes their exponentials, and scales those to sum to 1.
@@ -195,7 +198,7 @@ month_tokens = [tokenizer.encode(" " + month)[0] for month in MONTHS]
 
 
 def answers(edits):
-    """Return [n, 12] probabilities. Rows take the months in turn, from January."""
+    """Make edit i in the text of month i % 12. Return [n, 12] probabilities."""
     texts = tokens[np.arange(len(edits)) % 12]
     logits = run_edited(model, model.model.layers[0], texts, 2, edits)
     return softmax(logits[:, month_tokens], axis=1)
@@ -260,8 +263,9 @@ print(f"An edit in the circle's plane:  {mean_length(in_plane):.1f}")
 print(f"The paper's control:            {mean_length(papers_control):.3f}")
 
 # %% [markdown]
-# The two differ in length. Here the control is hundreds of times shorter. $W$ shrinks long states onto a small circle, so its
-# pseudo-inverse stretches. A Gaussian matrix stretches, so its pseudo-inverse shrinks.
+# Their lengths differ: here the control is hundreds of times shorter than the edit. $W$ shrinks long states
+# onto a small circle, so its pseudo-inverse stretches. A Gaussian matrix stretches, so its pseudo-inverse
+# shrinks.
 #
 # The ratio depends on the model and on the states that $W$ is fitted to, so the paper's own may be far
 # smaller. But unless it is 1, the two edits differ in length as well as in direction. We cannot then tell
@@ -271,7 +275,7 @@ print(f"The paper's control:            {mean_length(papers_control):.3f}")
 #
 # A fair control keeps the length of each edit, and draws a new direction at random.
 #
-# From which directions? We leave that open, and take a *basis*: some orthonormal vectors that span the
+# From which directions? We leave that open, and take a *basis*: $k$ orthonormal vectors that span the
 # directions allowed. A sum of them with independent Gaussian weights is equally likely to point any way in
 # their span.
 #
@@ -439,8 +443,9 @@ say(
 
 # %% [markdown]
 # **Why two fair controls?** (Easy, 10 minutes.) What share of the squared length of "equal, anywhere" lies
-# in the directions in which the months differ? Predict it, and then measure it. *Hint:* a random direction
-# spreads evenly over all 576 dimensions, and `among_months` holds 11 of them. You should see about 2%.
+# in the directions in which the months differ? Predict it, and then measure it. What could that control
+# tell us about the circle? *Hint:* a random direction spreads evenly over all dimensions, so look at
+# `among_months.shape`. You should see a few per cent at most.
 
 # %% tags=["hide-cell", "solution"]
 # Solution
@@ -480,6 +485,6 @@ with checking("about three times as long"):
     )
 with checking("You should see a small gain, far less than the swap's"):
     assert 0 < steered - before < (whole - before) / 4
-with checking("You should see about 2%"):
+with checking("You should see a few per cent at most"):
     assert X.shape[1] == 576
     assert_near(share, 0.02, within=0.005)

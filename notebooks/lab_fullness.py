@@ -97,12 +97,13 @@ def check_spectrum():
     assert np.allclose(found, spectrum(X + np.array([5, 0, 0, 0]))), (
         "Moving the cloud changes the result. Did you subtract the mean row (axis=0)?"
     )
-    assert not np.allclose(found, wanted[::-1]), "Put the largest first."
-    assert not np.allclose(found, wanted * 7 / 8), "Divide by n - 1, and not by n."
-    assert np.allclose(found, wanted), (
+    ordered = np.sort(found)[::-1]
+    assert np.allclose(9 * ordered / ordered[0], wanted), (
         f"The variances are 9, 4, 1 and 0, not {np.round(found, 2)}. Did you take "
         "the eigenvalues of C, and not its diagonal?"
     )
+    assert np.allclose(found, ordered), "Put the largest first."
+    assert np.allclose(found, wanted), "Divide by n - 1, where n is the number of rows."
     few = spectrum(np.random.default_rng(0).normal(size=(3, 30)))
     assert len(few) == 30 and min(few) >= 0, (
         "Three points in 30 dimensions should give 30 variances, with none below 0."
@@ -136,7 +137,7 @@ check_spectrum()
 # *Hint:* call your `spectrum`. `np.cumsum` gives the running sums. An index counts from 0, and a number of axes
 # from 1.
 #
-# *What you should see:* a line gets 0 and 1. A ball in five dimensions gets 1 and 5.
+# *What you should see:* a line gets IsoScore 0 and Linear-ID 1. A ball in five dimensions gets 1 and 5.
 
 
 # %% tags=["stub"]
@@ -166,18 +167,20 @@ def check_fullness():
     known = {  # worked out by hand
         (1, 0, 0, 0, 0): (0, 1),
         (1, 1, 1, 1, 1): (1, 5),
-        (70, 20, 8, 1.5, 0.5): ((100**2 / 5366.5 - 1) / 4, 4),
+        (70, 28.2, 0.9, 0.6, 0.3): ((100**2 / 5696.5 - 1) / 4, 3),
     }
     for variances, (isoscore, linear_id) in known.items():
         found = fullness(cloud_with(variances))
         assert np.shape(found) == (2,), "Return two numbers: IsoScore and Linear-ID."
+        assert not np.allclose(found, (linear_id, isoscore)), "Put IsoScore first."
         assert np.isclose(found[0], isoscore), (
             f"Variances {variances} have IsoScore {isoscore:.3f}, not {found[0]:.3f}. "
-            "Did you square the whole sum, subtract 1, and divide by d - 1?"
+            "Did you square the whole sum, subtract 1, and divide by d - 1, where d "
+            "is the number of columns?"
         )
         assert found[1] == linear_id, (
             f"Variances {variances} have Linear-ID {linear_id}, not {found[1]}. "
-            "Did you count from 1, and stop at 99% of the total?"
+            "Did you count from 1, and stop when the running sum is 99% of the total?"
         )
     print("fullness is right on a line, a ball and an uneven cloud.")
 

@@ -63,8 +63,11 @@ circle(np.array([0, 1, 6, 11])).round(2)  # January, February, July, December
 #
 # ## 1. From distances to points
 #
-# Which points have a given table of distances? Suppose that they are the rows $y_i$ of a matrix $Y$, with
-# their mean at the origin. Then the squared distances are
+# Say that we have $n$ states. Their labels give an $n \times n$ table of ideal distances, and we want a
+# point for each state. States of the same month will share a point.
+#
+# Which points have those distances? Suppose that they are the rows $y_i$ of a matrix $Y$, with their mean
+# at the origin. Then the squared distances are
 #
 # $$D_{ij} = \lVert y_i \rVert^2 + \lVert y_j \rVert^2 - 2 \, y_i \cdot y_j .$$
 #
@@ -121,12 +124,14 @@ def check_ideal_points():
     assert np.shape(found) == (9, 3), (
         f"Nine points in three dimensions have shape (9, 3), not {np.shape(found)}."
     )
+    assert np.isrealobj(found), "The points are complex. Use eigh, and not eig."
     assert np.isfinite(found).all() and np.abs(found).max() > 1e-4, (
         "The points are 0 or NaN. Did you take the largest eigenvalues? Does B have "
         "its minus sign, and an H on each side?"
     )
     assert np.allclose(found.mean(axis=0), 0), (
-        "The points' mean is not 0. Did you centre D on both sides, with @?"
+        "The points' mean is not 0. Did you centre D on both sides, with @? Did you "
+        "pick the same columns of the eigenvectors as entries of the eigenvalues?"
     )
     assert not np.allclose(np.linalg.norm(found, axis=0), 1), (
         "These are bare eigenvectors. Scale each by the root of its eigenvalue."
@@ -142,6 +147,9 @@ def check_ideal_points():
     assert np.allclose(
         pdist(ideal_points(distances, 2)), pdist(left[:, :2] * sizes[:2])
     ), "With m = 2 this is not the widest plane. Keep the m largest eigenvalues."
+    assert np.allclose(pdist(ideal_points(1 - np.eye(12), 11)), 1), (
+        "Equal eigenvalues go wrong. Use eigh, whose eigenvectors are at right angles."
+    )
     print("ideal_points is right: it found the hidden points from their distances.")
 
 
@@ -220,10 +228,10 @@ check_fit_map()
 # %% [markdown]
 # ## 3. How good is the fit?
 #
-# A map is good if the points $p_i = W x_i$ lie at the ideal distances $d_{ij}$ from each other. *Stress* is
-# the squared error of those distances, as a share of their squared size:
+# A map is good if the points $p_i = W x_i$ lie at the ideal distances $\delta_{ij}$ from each other.
+# *Stress* is the squared error of those distances, as a share of their squared size:
 #
-# $$S = \frac{\sum_{i<j} \left( \lVert p_i - p_j \rVert - d_{ij} \right)^2}{\sum_{i<j} d_{ij}^2} .$$
+# $$S = \frac{\sum_{i<j} \left( \lVert p_i - p_j \rVert - \delta_{ij} \right)^2}{\sum_{i<j} \delta_{ij}^2} .$$
 #
 # A perfect fit has stress 0. A map that sends every state to one spot has stress 1. The paper reports the
 # *score* $-\log S$, with the natural logarithm, so that higher is better.
@@ -261,6 +269,7 @@ def check_stress():
     triangle = np.array([[0.0, 0], [3, 0], [0, 4]])
     found = stress(triangle, squareform([2.0, 4, 7]))
     assert found is not None and np.ndim(found) == 0, "Return one number."
+    assert not np.isclose(abs(found), np.log(69 / 5)), "Return S, with no logarithm."
     assert not np.isclose(found, 5 / 50), (
         "Divide by the squares of the ideal distances, not of the points' own."
     )
@@ -271,6 +280,11 @@ def check_stress():
         "Sides of 3, 4 and 5 that should be 2, 4 and 7 have a stress of "
         f"(1 + 0 + 4) / (4 + 16 + 49) = 0.072, not {found:.3f}. Subtract the "
         "distances first and then square, and take no root."
+    )
+    four = np.array([[0.0, 0], [1, 0], [3, 0], [7, 0]])
+    assert np.isclose(stress(four, squareform(pdist(four))), 0), (
+        "Four points at their ideal distances should have stress 0. Do both lists "
+        "take the pairs in the same order? pdist follows the upper triangle."
     )
     print("stress is right: it gives 5/69 on a triangle worked out by hand.")
 
@@ -409,9 +423,9 @@ say(
 )
 
 # %% [markdown]
-# **What does the penalty do?** (Medium, 10 minutes.) Predict the score for a huge $\alpha$. Then try powers
-# of ten from $10^{-2}$ to $10^{8}$. *Hint:* what happens to $W$, and what stress does that give? You
-# should see the score hold level, and then fall to 0.
+# **What does the penalty do?** (Medium, 10 minutes.) Predict the score for a huge $\alpha$. Then try
+# powers of ten from $10^{-2}$ to $10^{8}$. *Hint:* what happens to $W$, and what stress does that give?
+# You should see the score hold level, and then fall to the value that you predicted.
 
 # %% tags=["hide-cell", "solution"]
 # Solution
@@ -440,7 +454,7 @@ with checking("The line does about as well as the circle, and the clusters do be
     assert_near(scores.loc["line", "true labels"], yours, within=0.3)
 with checking("You should see a score above that of the true labels"):
     assert memorised > yours
-with checking("You should see the score hold level, and then fall to 0"):
+with checking("You should see the score hold level, and then fall"):
     assert_near(
         [by_alpha[-2], by_alpha[0], by_alpha[8]], [yours, yours, 0], within=0.05
     )

@@ -25,6 +25,9 @@ MISTAKES = {
         ("[::-1]", "", "largest eigenvalues"),
         ("H @ distances**2 @ H", "H @ distances**2", "both sides"),
         (" * np.sqrt(values[largest])", "", "bare eigenvectors"),
+        ("vectors[:, largest]", "vectors[largest].T", "same columns"),
+        ("np.linalg.eigh(B)", "np.linalg.eig(B + 0j)", "are complex"),
+        ("np.linalg.eigh(B)", "map(np.real, np.linalg.eig(B))", "right angles"),
     ],
     "fit_map": [
         ("X - X.mean(axis=0)", "X", "centre X"),
@@ -36,6 +39,8 @@ MISTAKES = {
         ("np.sum(ideal**2)", "np.sum(pdist(points)**2)", "ideal distances"),
         ("np.sum(ideal**2)", "np.sum(distances**2)", "each pair twice"),
         ("pdist(points) - ideal", "pdist(points)**2 - ideal**2", "first and then square"),
+        ("triu_indices(len(points), 1)", "tril_indices(len(points), -1)", "same order"),
+        ("np.sum(errors**2) / np.sum(ideal**2)", "-np.log(5 / 69)", "no logarithm"),
     ],
     "u_centre": [
         ("A = A.copy()", "pass", "Work on a copy"),
@@ -47,6 +52,8 @@ MISTAKES = {
         ("u_centre(X @ X.T)", "X @ X.T", "U-centre both"),
         ("U * V", "U @ V", "entry by entry"),
         ("np.linalg.norm(U) * ", "", "both norms"),
+        ("(np.linalg.norm(U) * ", "np.linalg.norm(U) * (", "in brackets"),
+        ("np.sum(U * V)", "abs(np.sum(U * V))", "sign"),
     ],
     "order_test": [
         ("(as_good + 1) / (n_shuffles + 1)", "as_good / n_shuffles", "Add 1"),
@@ -54,6 +61,10 @@ MISTAKES = {
         (" - 1e-9", "", "count the ties"),
         ("rng.permutation(Y)", "rng.permutation(Y, axis=1)", "only the rows"),
         ("rng.permutation(Y)", "rng.shuffle(Y) or Y", "in place"),
+        ("shuffled >= observed - 1e-9", "abs(shuffled - observed) < 1e-9", "better shuffles"),
+        ("shuffled >= observed", "abs(shuffled) >= abs(observed)", "no absolute value"),
+        ("rng.permutation(Y)", "rng.permuted(Y, axis=0)", "each row whole"),
+        ("rng.permutation(Y)", "rng.choice(Y, len(Y))", "use it once"),
     ],
     "run_edited": [
         ("return edited", "pass", "return the edited tensor"),
@@ -63,6 +74,7 @@ MISTAKES = {
         ("handle.remove()", "pass", "still on"),
         ("finally:", "except KeyError: pass\n    else:", "under finally"),
         ("logits[:, -1]", "logits", "last token"),
+        ("torch.tensor(edits)", "torch.tensor(edits[0])", "its own edit"),
     ],
     "matched_control": [
         ("lengths * directions", "lengths.mean() * directions", "its own edit"),
@@ -77,11 +89,16 @@ MISTAKES = {
         ("(len(X) - 1)", "len(X)", "n - 1"),
         ("np.linalg.eigvalsh", "np.diag", "not its diagonal"),
         ("np.maximum(variances, 0)", "variances", "none below 0"),
+        (" / (len(X) - 1)", "", "n - 1"),
+        ("(len(X) - 1)", "(X.shape[1] - 1)", "number of rows"),
     ],
     "fullness": [
         ("(ratio - 1) / (len(variances) - 1)", "ratio / len(variances)", "subtract 1"),
         ("0.99) + 1", "0.99)", "count from 1"),
         ("0.99", "0.9", "99%"),
+        ("np.argmax(held >= 0.99) + 1", "np.sum(variances > 0.01 * sum(variances))", "running sum"),
+        ("len(variances)", "len(X)", "number of columns"),
+        ("isoscore, linear_id", "linear_id, isoscore", "IsoScore first"),
     ],
     "sampled_fullness": [
         (", replace=False", "", "without replacement"),
@@ -89,6 +106,28 @@ MISTAKES = {
         ("rng.choice(len(X), n, replace=False)", "np.arange(n)", "new random rows"),
     ],
 }
+
+# Other right answers: a function, a piece of its solution, and what may stand there.
+ALTERNATIVES = [
+    ("ideal_points", "np.linalg.eigh(B)", "np.linalg.svd(B)[1::-1]"),
+    ("ideal_points", "[::-1][:m]", "[-m:]"),
+    ("fit_map", "np.linalg.solve(bracket, ", "(np.linalg.inv(bracket) @ "),
+    ("stress", "distances[np.triu_indices(len(points), 1)]", "squareform(distances)"),
+    ("u_centre", "np.fill_diagonal(U, 0)", "U *= 1 - np.eye(k)"),
+    ("alignment", "np.sum(U * V)", "np.trace(U @ V)"),
+    ("order_test", "X, rng.permutation(Y)", "rng.permutation(X), Y"),
+    (
+        "order_test",
+        "(as_good + 1) / (n_shuffles + 1), shuffled",
+        "[(as_good + 1) / (n_shuffles + 1), shuffled]",
+    ),
+    ("run_edited", "model(tokens)", "model.eval()(input_ids=tokens, use_cache=False)"),
+    ("run_edited", "output.clone()", "output"),
+    ("matched_control", "weights @ basis", "rng.normal(size=edits.shape) @ basis.T @ basis"),
+    ("spectrum", "centred.T @ centred / (len(X) - 1)", "np.cov(X, rowvar=False)"),
+    ("fullness", "np.argmax(held >= 0.99)", "np.searchsorted(held, 0.99)"),
+    ("sampled_fullness", "rng.choice(len(X), n, replace=False)", "rng.permutation(len(X))[:n]"),
+]
 
 
 class Task(NamedTuple):
@@ -145,6 +184,13 @@ def test_a_check_names_a_typical_mistake(name, right, wrong, advice):
     assert task.solution.count(right) == 1
     with pytest.raises(AssertionError, match=re.escape(advice)):
         task.attempt(task.solution.replace(right, wrong))
+
+
+@pytest.mark.parametrize(("name", "ours", "theirs"), ALTERNATIVES)
+def test_a_check_accepts_another_right_answer(name, ours, theirs):
+    task = TASKS[name]
+    assert task.solution.count(ours) == 1
+    task.attempt(task.solution.replace(ours, theirs))
 
 
 @LABS
