@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .causal import causal_chart as causal_chart
+from .names import WRAPPED, shortened, widening, written
 from .theme import CATEGORICAL, CONFIG, amount_colour, cycle_colour, in_order
 from .views import (
     BEST_ALIGNMENT,
@@ -20,6 +21,8 @@ from .views import (
 )
 
 SIZE = 250
+NAME_SIZE = 10
+POWER = "power ÷ its neighbours'"
 MARKS = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
 
 
@@ -54,8 +57,10 @@ def comparison_chart(compared: Any) -> Any:
             lines.encode(
                 alt.X("depth:Q", title=DEPTH),
                 alt.Y("alignment:Q", title=BEST_ALIGNMENT),
-                alt.Color("result:N", sort=in_order(curves["result"]), title=None),
-                tooltip=["result", "depth", "alignment"],
+                alt.Color("result:N", sort=in_order(curves["result"]), title=None).legend(
+                    labelExpr=WRAPPED
+                ),
+                tooltip=["result", "depth", alt.Tooltip("alignment:Q", title=BEST_ALIGNMENT)],
             )
         )
     top = [alt.hconcat(*panels).resolve_scale(color="independent")] if panels else []
@@ -63,12 +68,12 @@ def comparison_chart(compared: Any) -> Any:
 
 
 def _agreement(table: pd.DataFrame) -> Any:
-    names = list(map(str, table.index))
+    names = [*shortened(map(str, table.index), 22).values()]
     pairs = pd.MultiIndex.from_product([names, names], names=["row", "column"])
     cells = pd.DataFrame({"agreement": table.to_numpy().ravel()}, pairs).reset_index().dropna()
     base = alt.Chart(cells, title="Agreement", width=alt.Step(38), height=alt.Step(38)).encode(
-        alt.X("column:N", sort=names, title=None).axis(labelAngle=-45, labelLimit=110),
-        alt.Y("row:N", sort=names, title=None).axis(labelLimit=110),
+        alt.X("column:N", sort=names, title=None).axis(labelAngle=-45),
+        alt.Y("row:N", sort=names, title=None),
     )
     scale = alt.Scale(scheme="blues", domain=[0, 1], clamp=True)
     is_dark = alt.when(alt.datum.agreement > 0.55)
@@ -91,8 +96,10 @@ def _view(view: View, prompts: pd.Series | None, size: int = SIZE) -> Any:
     points, names = view.points[["x", "y", "label", "value"]], view.names()
     if prompts is not None:
         points = points.assign(prompt=prompts.iloc[points.index].str.slice(0, 300).to_numpy())
-    drawn = np.abs(np.vstack([points[["x", "y"]], names[["x", "y"]]]))[:, : 2 - view.is_strip]
-    reach = float(f"{(1.2 if len(names) else 1.08) * drawn.max():.2g}") or 1.0
+    reach = 1.08 * np.abs(points[["x", "y"]].to_numpy())[:, : 2 - view.is_strip].max()
+    if len(names):
+        reach *= widening(names["name"], NAME_SIZE, size)
+    reach = float(f"{reach:.2g}") or 1.0
     scale, axis = alt.Scale(domain=[-reach, reach], nice=False), alt.Axis(tickCount=4)
     x = alt.X("x:Q", title=f"{view.axis} 1", scale=scale, axis=axis)
     y = alt.Y("y:Q", title=f"{view.axis} 2", scale=scale, axis=axis)
@@ -101,12 +108,11 @@ def _view(view: View, prompts: pd.Series | None, size: int = SIZE) -> Any:
         y = alt.Y("y:Q", title="random height", scale=alt.Scale(domain=[-2, 2]), axis=blank)
     tooltip = [f"{name}:N" for name in ("label", "prompt") if name in points]
     dots = alt.Chart(points).mark_point(filled=True, size=28, opacity=0.8)
-    # The names lie beside the points and under them, so that they hide no point and no tooltip.
-    words = alt.Chart(names).mark_text(fontSize=10, limit=70).encode(x, y, text="label:N")
     chart = dots.encode(x, y, tooltip=tooltip, **_by_label(view))
-    return (words + chart if len(names) else chart).properties(
-        title=view.title, width=size, height=size
-    )
+    if len(names):  # under the points, so that they hide none
+        places, away = alt.Chart(names[["x", "y", "name"]]), float(names["radius"].median())
+        chart = written(places, "name", 2 * reach / size, NAME_SIZE, away) + chart
+    return chart.properties(title=view.title, width=size, height=size)
 
 
 def _by_label(view: View) -> dict[str, Any]:
@@ -118,7 +124,11 @@ def _by_label(view: View) -> dict[str, Any]:
         return {"color": alt.Color("label:N", legend=None)}
     names = list(colours)
     legend = alt.Legend(
-        title="label", columns=1 + (len(names) - 1) // 16, symbolLimit=0, labelLimit=110
+        title="label",
+        columns=1 + (len(names) - 1) // 16,
+        symbolLimit=0,
+        labelExpr=WRAPPED,
+        rowPadding=4,
     )
     scale = alt.Scale(domain=names, range=list(colours.values()))
     channels: dict[str, Any] = {"color": alt.Color("label:N", scale=scale, legend=legend)}
@@ -148,7 +158,8 @@ def _curves(
         across, _by_shape(colours, alt.Legend(title="shape", symbolOpacity=1))
     )
     lines = base.mark_line(point=data["layer"].nunique() < 10)
-    chart = lines.encode(alt.Y(f"{column}:Q", title=title), tooltip=["shape", "layer", column])
+    tooltip = ["shape", "layer", alt.Tooltip(f"{column}:Q", title=title)]
+    chart = lines.encode(alt.Y(f"{column}:Q", title=title), tooltip=tooltip)
     if control:
         dashes = base.mark_line(strokeDash=[3, 3], strokeWidth=1).encode(y=f"{control}:Q")
         chart = (chart + dashes).properties(title=f"Dashed: {control}")
@@ -162,7 +173,8 @@ def _dots(
     rows = alt.Y("shape:N", sort=list(colours), title=None)
     base = alt.Chart(table[["shape", column, *filter(None, [control])]]).encode(rows)
     along = alt.X(f"{column}:Q", title=title, axis=alt.Axis(tickCount=4))
-    chart = base.mark_bar().encode(along, _by_shape(colours, None), tooltip=["shape", column])
+    tooltip = ["shape", alt.Tooltip(f"{column}:Q", title=title)]
+    chart = base.mark_bar().encode(along, _by_shape(colours, None), tooltip=tooltip)
     if control:
         marks = base.mark_point(size=28, fill="white", stroke="black", strokeWidth=1, opacity=1)
         chart = (chart + marks.encode(x=f"{control}:Q")).properties(title=f"White dot: {control}")
@@ -177,19 +189,18 @@ def _shares(found: Any) -> Any:
         .mark_bar(color=CATEGORICAL[0])
         .encode(
             alt.X("share:Q", title=title, axis=alt.Axis(format="~%", tickCount=5)),
-            alt.Y("part:N", sort=found.titles, title=None, axis=alt.Axis(labelLimit=200)),
+            alt.Y("part:N", sort=found.titles, title=None, axis=alt.Axis(labelExpr=WRAPPED)),
             tooltip=["part", alt.Tooltip("share:Q", format=".1%"), "p"],
         )
-        .properties(width=380, height=alt.Step(18))
+        .properties(width=380, height=alt.Step(18 + 13 * (max(map(len, found.titles)) // 20)))
     )
 
 
 def _spectrum(found: Any, label: Any, table: pd.DataFrame) -> Any:
     where = f" at layer {table['layer'].iloc[0]}" * found.has_layers
     across = alt.X("period:Q", scale=alt.Scale(type="log", nice=False), axis=alt.Axis(format="~g"))
-    up = alt.Y("ratio:Q", title="power ÷ its neighbours'")
+    up = alt.Y("ratio:Q", title=POWER)
     line = alt.Chart(table[["period", "ratio"]]).mark_line(strokeWidth=1, color=CATEGORICAL[0])
+    tooltip = ["period", alt.Tooltip("ratio:Q", title=POWER)]
     title = f"Periods of {label}{where}"
-    return line.encode(across, up, tooltip=["period", "ratio"]).properties(
-        title=title, width=480, height=120
-    )
+    return line.encode(across, up, tooltip=tooltip).properties(title=title, width=480, height=120)

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from . import causal
+from .names import shortened
 from .theme import CATEGORICAL, CYCLIC, RISING, in_order
 from .views import (
     BEST_ALIGNMENT,
@@ -193,10 +194,11 @@ def _view(
             bar.set_label(view.unit, size=FONT)
             bar.ax.tick_params(labelsize=FONT - 1)
     else:
+        short = shortened(colours, 20)
         for at, (label, colour) in enumerate(colours.items()):
             columns = view.points.loc[view.points["label"] == label, names].to_numpy().T
             mark = MARKS[0 if view.is_ordered else at // len(CATEGORICAL)]
-            axes.scatter(*columns, color=colour, marker=mark, label=label[:20], **style)
+            axes.scatter(*columns, color=colour, marker=mark, label=short[label], **style)
         if has_key:
             _legend(axes, 1 + (len(colours) - 1) // 16)
     name = view.axis.removesuffix(" component") if len(names) == 3 else view.axis

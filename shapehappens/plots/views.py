@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist
 
-from .theme import CATEGORICAL, CYCLIC, RISING, SCORE, SHAPE_COLOURS
+from .names import shortened
+from .theme import CATEGORICAL, CYCLIC, RISING, SCORE, SHAPE_COLOURS, blend
 
 MOST_DRAWN = 2000
 MOST_NAMED = 12  # ordered values in a legend; more get a colour bar
 MOST_CLASSES = 42  # seven colours times six marks
 MOST_WRITTEN = 31
+LONGEST_NAME = 10  # characters of a label that is written beside its points
 UNSUPERVISED = "principal component"
 SUPERVISED = "fitted component"
 DEPTH, BEST_ALIGNMENT = "layer ÷ last layer recorded", "alignment with the best shape"
@@ -55,29 +57,20 @@ class View:
             return None
         shares = values / self.period if self.period else np.linspace(0, 1, len(values))
         palette = CYCLIC if self.period else RISING
-        return {name: _blend(palette, at) for name, at in zip(values.index, shares, strict=True)}
+        return dict(zip(values.index, blend(palette, np.asarray(shares)), strict=True))
 
     def names(self) -> pd.DataFrame:
-        """Return where to write each label: beside its points, if they keep to themselves."""
-        points = self.points[["x", "y"]]
-        groups = points.groupby(self.points["label"])
-        middles = groups.median()
-        gaps = np.hypot(*(points - groups.transform("median")).to_numpy().T)
-        radii = pd.Series(gaps).groupby(self.points["label"].to_numpy()).quantile(0.9).to_numpy()
+        """Return each label's middle, short ``name`` and ``radius``, if they keep to themselves."""
+        points, labels = self.points[["x", "y"]], self.points["label"]
+        middles = points.groupby(labels).median()
+        gaps = np.hypot(*(points - points.groupby(labels).transform("median")).to_numpy().T)
+        radii = pd.Series(gaps).groupby(labels.to_numpy()).quantile(0.9).to_numpy()
         reach = np.abs(points).max(axis=None)
         is_crowded = not 1 < len(middles) <= MOST_WRITTEN or pdist(middles).min() < 0.15 * reach
         if self.is_strip or is_crowded or np.median(radii) > 0.25 * reach:
             return middles.iloc[:0].reset_index()
-        away = middles.to_numpy() if self.period else np.array([[0.0, 1.0]])
-        away = away / np.linalg.norm(away, axis=1, keepdims=True).clip(1e-9)
-        margin = (0.17 if self.period else 0.08) * reach
-        return (middles + away * (radii + margin)[:, None]).reset_index()
-
-
-def _blend(palette: list[str], share: float) -> str:
-    channels = np.array([list(bytes.fromhex(colour[1:])) for colour in palette]).T
-    stops = np.linspace(0, 1, len(palette))
-    return "#" + bytes(round(np.interp(share, stops, each)) for each in channels).hex()
+        short = shortened(middles.index, LONGEST_NAME)
+        return middles.assign(name=[*short.values()], radius=radii).reset_index()
 
 
 def _as_text(label: Any) -> str:

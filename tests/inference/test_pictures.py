@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import vl_convert
+from bs4 import BeautifulSoup
 from matplotlib.figure import Figure
 
 from shapehappens import decompose, discover, plant, shapes
 from shapehappens.plots.embed import specification
+from shapehappens.plots.names import shortened
 from shapehappens.plots.views import discovery_views
 
 WEEK = np.array("Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split())
@@ -43,10 +45,8 @@ def test_21_clusters_each_have_a_place_and_a_mark(rng):
 def test_weekdays_are_named_in_the_legend_and_beside_their_points(rng):
     found = quick(plant("circular", DAYS, 20, 0.08, rng), WEEK[DAYS])
     view = discovery_views(found)[1]
-    names, points = (table[["x", "y"]].to_numpy() for table in (view.names(), view.points))
-    assert list(view.legend) == list(WEEK) and len(names) == 7
-    assert np.linalg.norm(names[:, None] - points, axis=2).min() > 0.1
-    words, dots = found.plot().to_dict()["vconcat"][0]["hconcat"][1]["layer"]
+    assert list(view.legend) == list(WEEK) and set(view.names()["name"]) == set(WEEK)
+    *_, words, dots = found.plot().to_dict()["vconcat"][0]["hconcat"][1]["layer"]
     assert words["mark"]["type"] == "text" and "tooltip" in dots["encoding"]
 
 
@@ -78,3 +78,33 @@ def test_both_libraries_draw_every_kind_of_result(rng):
         assert "without their labels" in vl_convert.vegalite_to_svg(specification(found.plot(), ""))
     with pytest.raises(ValueError, match="'altair' or 'matplotlib'"):
         found.plot(backend="ggplot")
+
+
+@pytest.mark.parametrize(
+    ("labels", "short"),
+    [
+        (["Monday", "Wednesday"], ["Monday", "Wednesday"]),
+        (["Department of Law", "Department of Lace"], ["…Law", "…Lace"]),
+        (["photosynthetic", "photosynthesis"], ["…synthetic", "…synthesis"]),
+        (["Room of Ann North", "Room of Bob North", "Room of Bob South"], None),
+        (["Room of Ann North", "Room of Ann South", "Hall of Ann North", "Hall of Ann East"], None),
+    ],
+)
+def test_shortened_labels_stay_distinct(labels, short):
+    found = list(shortened(labels, 10).values())
+    assert len(set(found)) == len(labels) and max(map(len, found)) <= 10
+    assert short in (None, found)
+
+
+def test_long_labels_are_whole_in_the_legend_and_distinct_beside_their_points(rng):
+    names = np.char.add("Department of the History of ", WEEK)
+    found = quick(rng.normal(size=(7, 30))[DAYS] + 0.1 * rng.normal(size=(63, 30)), names[DAYS])
+    svg = BeautifulSoup(vl_convert.vegalite_to_svg(specification(found.plot(), "")), "html.parser")
+    assert {label.get_text(" ") for label in svg.select(".role-legend-label")} == set(names)
+    assert {text.text for text in svg.select(".role-mark text")} == {f"…{day}" for day in WEEK}
+
+
+def test_a_tooltip_names_its_number_as_the_axis_does(rng):
+    found = quick(plant("circular", DAYS, 20, 0.08, rng), DAYS)
+    encoding = found.plot().to_dict()["vconcat"][1]["hconcat"][0]["encoding"]
+    assert encoding["tooltip"][-1]["title"] == encoding["x"]["title"] == "alignment between values"

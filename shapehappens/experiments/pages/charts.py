@@ -7,9 +7,11 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from shapehappens.plots.names import widening, written
 from shapehappens.plots.theme import SHAPE_COLOURS, in_order, shape_colour
 
 SPREAD = "random height"
+_NAME_SIZE = 12
 MEASURE_TITLES = {"isoscore": "IsoScore", "linear_id": "Linear-ID (dimensions)"}
 
 
@@ -23,28 +25,29 @@ def scatter(
     titles: tuple[str, str] = ("component 1", "component 2"),
     square: bool = True,
 ) -> Any:
-    """Draw the columns ``x`` and ``y``, on equal scales if `square`.
+    """Draw the columns ``x`` and ``y``, on equal scales if `square` or `marked`.
 
-    `marked` names a column whose values are written just above the middle of their points.
+    `marked` names a column whose values are written beside the middle of their points.
     """
-    reach = float(np.round(1.08 * np.nanquantile(np.abs(points[["x", "y"]]), 0.995), 1)) or 1.0
-    scale = (
-        alt.Scale(domain=[-reach, reach], clamp=True, nice=False)
-        if square
-        else alt.Scale(zero=False)
-    )
+    reach = 1.08 * np.nanquantile(np.abs(points[["x", "y"]]), 0.995)
+    if marked:
+        wider = widening(points[marked].astype(str), _NAME_SIZE, size)
+        reach = max(reach, wider * points["x"].abs().quantile(0.95))
+    reach = float(np.round(reach, 1)) or 1.0
+    scale = alt.Scale(zero=False)
+    if square or marked:  # clamping would pile up the names at the edge
+        scale = alt.Scale(domain=[-reach, reach], clamp=not marked, nice=False)
     axis = alt.Axis(tickCount=4)
     x = alt.X("x:Q", title=titles[0], scale=scale, axis=axis)
     y = alt.Y("y:Q", title=titles[1], scale=scale, axis=axis)
     base = alt.Chart(points).properties(width=size, height=size)
-    chart: Any = base.mark_circle(size=max(16, size // 9), opacity=0.8).encode(x, y, colour)
+    chart: Any = base.mark_circle(size=max(16, size // 9), opacity=0.8, clip=bool(marked))
+    chart = chart.encode(x, y, colour)
     if tooltip:
         chart = chart.encode(tooltip=list(tooltip))
     if marked:
-        middles = base.transform_aggregate(x="median(x)", y="q3(y)", groupby=[marked])
-        words = middles.encode(x, y, text=f"{marked}:N")
-        style: dict[str, Any] = {"fontSize": 12, "fontWeight": "bold", "dy": -12}
-        chart += words.mark_text(stroke="white", strokeWidth=3, **style) + words.mark_text(**style)
+        middles = base.transform_aggregate(x="median(x)", y="median(y)", groupby=[marked])
+        chart += written(middles, marked, 2 * reach / size, _NAME_SIZE)
     return chart
 
 
