@@ -2,6 +2,8 @@
 (() => {
   const SMALLEST_TEXT = 9.1; // pixels
   const FINGER = 24; // pixels: how far from a point a tap may land
+  const NARROWEST = 160; // pixels: the least to which a panel is trimmed
+  const SWATCH = 28; // pixels that a legend's entry takes beside its label
   const WIDE = ".chart, .wide, .text_html, .pst-scrollable-table-container, div.math mjx-container";
 
   // The width under which a chart's smallest text would be too small.
@@ -10,15 +12,36 @@
     return (svg.getAttribute("width") * SMALLEST_TEXT) / Math.min(12, ...sizes.map(parseFloat));
   }
 
-  // The same chart with its panels under one another, or in at most so many columns.
-  function stacked(spec, columns) {
-    const { hconcat, vconcat, ...copy } = spec;
-    if (hconcat || vconcat) copy.vconcat = (hconcat || vconcat).map((s) => stacked(s, columns));
-    if (copy.columns) copy.columns = Math.min(copy.columns, columns);
-    if (copy.config) {
-      copy.config = { ...copy.config, legend: { ...copy.config.legend, orient: "bottom" } };
-    }
-    return copy;
+  // The same chart with its panels in at most so many columns, and its legends under them. Each
+  // panel loses `trim` pixels of its width, unless it is square: then its axes share a scale.
+  function stacked({ datasets, ...spec }, columns, legendColumns, trim) {
+    const layout = { bottom: { direction: "vertical", anchor: "end" } }; // may reach under the axis
+    const narrow = JSON.parse(JSON.stringify(spec), (key, part) => {
+      if (part?.hconcat) {
+        part.vconcat = part.hconcat;
+        delete part.hconcat;
+      }
+      const column = part?.facet?.column;
+      if (column && column.header !== null && !part.facet.row) {
+        [part.facet, part.columns] = [column, columns];
+      }
+      if (part?.columns) part.columns = Math.min(part.columns, columns);
+      if (part?.width > NARROWEST && part.width !== part.height) {
+        part.width = Math.max(NARROWEST, part.width - trim);
+      }
+      if (part?.legend && key !== "resolve") {
+        Object.assign(part.legend, { orient: "bottom", columns: legendColumns });
+      }
+      return part;
+    });
+    narrow.config.legend.layout = layout;
+    return { ...narrow, datasets };
+  }
+
+  function legendColumns(chart) {
+    const labels = [...chart.querySelectorAll(".role-legend-label text")];
+    const widest = Math.max(0, ...labels.map((label) => label.getBBox().width)) || 120; // if folded
+    return Math.max(1, Math.floor(room(chart) / (widest + SWATCH)));
   }
 
   // A folded cell has no width yet, so take that of what holds it.
@@ -27,18 +50,26 @@
   async function draw(source) {
     const chart = source.previousElementSibling;
     const spec = JSON.parse(source.textContent);
-    let drawn;
-    for (const layout of [spec, stacked(spec, 2), stacked(spec, 1)]) {
-      drawn?.finalize();
-      drawn = await vegaEmbed(chart, layout, { renderer: "svg", actions: false });
-      if (leastWidth(chart.querySelector("svg")) <= room(chart) || room(chart) > 600) break;
+    const embed = (layout) => vegaEmbed(chart, layout, { renderer: "svg", actions: false });
+    let drawn = await embed(spec);
+    for (const [columns, trims] of [[2, false], [1, false], [1, true]]) {
+      const svg = chart.querySelector("svg");
+      const excess = Math.ceil(svg.getAttribute("width") * (1 - room(chart) / leastWidth(svg)));
+      if (excess <= 0 || room(chart) > 600) break;
+      const layout = stacked(spec, columns, legendColumns(chart), trims ? excess : 0);
+      drawn.finalize();
+      drawn = await embed(layout);
     }
+    // Above the chart, since on a phone its top is out of sight from its foot.
+    chart.prepend(...chart.querySelectorAll(".vega-bindings"));
+    // After Back, a browser would restore the controls' last values without telling the chart.
+    for (const control of chart.querySelectorAll("input, select")) control.autocomplete = "off";
     const svg = chart.querySelector("svg");
     const fit = () => svg.style.setProperty("--least-width", `${leastWidth(svg)}px`);
     fit();
     new MutationObserver(fit).observe(svg, { attributeFilter: ["width"] });
     svg.addEventListener("click", (event) => showNearest(drawn.view, svg, event));
-    limitSliders(drawn.view, chart, spec.usermeta?.slider_ends ?? {});
+    limitControls(drawn.view, chart, spec.usermeta?.limits ?? {});
     chart.dataset.drawn = "";
   }
 
@@ -58,16 +89,22 @@
     }
   }
 
-  // Vega-Lite fixes a slider's range. `ends` names, for a slider, the signal that holds its end.
-  function limitSliders(view, chart, ends) {
-    for (const [name, end] of Object.entries(ends)) {
-      const slider = chart.querySelector(`input[name="${name}"]`);
+  // Vega-Lite fixes what a control offers. `limits` names, for a control, the signal that holds a
+  // slider's end or a menu's choices.
+  function limitControls(view, chart, limits) {
+    for (const [name, signal] of Object.entries(limits)) {
+      const control = chart.querySelector(`[name="${name}"]`);
       const limit = () => {
-        slider.max = view.signal(end);
-        if (view.signal(name) > slider.max) slider.dispatchEvent(new Event("input"));
+        const allowed = view.signal(signal);
+        if (control.options) {
+          for (const each of control.options) each.hidden = each.disabled = !allowed.includes(each.value);
+          if (!allowed.includes(control.value)) control.value = allowed[0];
+        } else control.max = allowed;
+        if (String(view.signal(name)) === control.value) return;
+        control.dispatchEvent(new Event(control.options ? "change" : "input"));
       };
       limit();
-      view.addSignalListener(end, () => setTimeout(limit));
+      view.addSignalListener(signal, () => setTimeout(limit));
     }
   }
 

@@ -46,9 +46,13 @@ def playground(cases: pd.DataFrame, labels: np.ndarray) -> Any:
             tooltip="label:Q",
         )
     )
+    words = (
+        "['Planted: ' + datum.truth + ', under noise of σ = ' + datum.sigma, "
+        "'Guess: ' + datum.shape, 'Verdict: ' + datum.verdict]"
+    )
     note = (
-        guess.transform_calculate(words="'σ = ' + datum.sigma + '. Verdict: ' + datum.verdict")
-        .mark_text(align="left", x=0, y=-12, fontSize=14)
+        guess.transform_calculate(words=words)
+        .mark_text(align="left", x=-40, y=-50, fontSize=13, lineHeight=17)
         .encode(text="words:N")
     )
     rows = case.encode(alt.Y("shape:N", sort=in_order(cases["shape"]), title=None))

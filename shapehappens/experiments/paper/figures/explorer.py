@@ -41,27 +41,27 @@ def explorer_chart(
         return alt.param(name=f"chosen_{name}", value=options[0], bind=bind)
 
     slider = alt.binding_range(min=0, max=int(depths.max()), step=1, name="layer ")
-    words = (
-        f"indexof({by_model(tasks)}, chosen_task) < 0 "
-        f"? ['This model was run only on', join({by_model(tasks)}, ', ')] "
-        ": 'layer ' + min(chosen_layer, last_layer) + ' of ' + last_layer"
+    # The site does not offer a task that the model lacks, but a notebook's menus cannot change.
+    state = (
+        "indexof(its_tasks, chosen_task) < 0 "
+        "? 'This model was run only on ' + join(its_tasks, ', ') "
+        ": chosen_task + ' at ' + chosen_site + ', layer ' + min(chosen_layer, last_layer) "
+        "+ ' of ' + last_layer"
     )
-    note = alt.Chart(pd.DataFrame({"once": [0]})).mark_text(
-        text=alt.ExprRef(words), align="left", x=8, y=14, fontSize=13
-    )
+    title = alt.Title(alt.ExprRef(f"[chosen_model, {state}]"), fontSize=14, offset=10)
+    limits = {"chosen_layer": "last_layer", "chosen_task": "its_tasks"}
     is_strip = f"indexof({list(strips)}, chosen_task) >= 0"
     return (
-        (_cloud(frames, labels, is_strip) + note + _legend(keys))
+        (_cloud(frames, labels, is_strip) + _legend(keys))
         .add_params(
             menu("model", in_order(frames["model"])),
             menu("task", in_order(frames["task"])),
             menu("site", ["TE", "LP", "A"]),
             alt.param(name="chosen_layer", value=min(6, int(depths.min())), bind=slider),
             alt.param(name="last_layer", expr=by_model(depths)),
+            alt.param(name="its_tasks", expr=by_model(tasks)),
         )
-        .properties(
-            width=_SIZE, height=_SIZE, usermeta={"slider_ends": {"chosen_layer": "last_layer"}}
-        )
+        .properties(title=title, width=_SIZE, height=_SIZE, usermeta={"limits": limits})
     )
 
 
@@ -122,7 +122,7 @@ def _cloud(frames: pd.DataFrame, labels: pd.DataFrame, is_strip: str) -> Any:
     alike = (
         placed.transform_aggregate(places="distinct(across)")
         .transform_filter("datum.places == 1 && chosen_layer == 0")
-        .mark_text(text=why, align="left", x=8, y=34, fontSize=13)
+        .mark_text(text=why, align="left", x=8, y=14, fontSize=13)
     )
     return dots + alike + height_title
 
