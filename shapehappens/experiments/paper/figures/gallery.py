@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from shapehappens.experiments.pages.charts import bars, scatter, strip, with_spread
+from shapehappens.manifolds.ridge import PAPER_ALPHA
 from shapehappens.plots.theme import (
     CATEGORICAL,
     CYCLIC,
@@ -18,6 +19,7 @@ from shapehappens.plots.theme import (
     cycle_colour,
 )
 
+from ..temporal_shapes import FEATURES
 from .explorer import explorer_chart
 
 Prompts = Callable[[str, str], pd.DataFrame]
@@ -105,15 +107,16 @@ def gallery(
         step=12,
     )
 
-    def side_by_side(chart: Any, header: alt.Header | None) -> Any:
-        return chart.facet(
-            column=alt.Column("model:N", sort=list(models), header=header), spacing=14
-        )
+    def side_by_side(chart: Any, *title: str) -> Any:
+        header = alt.Header(title=None, labelFontSize=10)
+        column = alt.Column("model:N", sort=list(models), header=header)
+        return chart.facet(column=column, spacing=14, title=alt.Title(list(title), anchor="start"))
 
-    top = side_by_side(cloud, alt.Header(title=f"{task} at {site}", labelFontSize=10))
-    return alt.vconcat(top, side_by_side(ranking, None), spacing=6).resolve_scale(
-        color="independent"
-    )
+    fit = f'fitted to {FEATURES[task].expected} with our penalty, alpha="auto"'
+    return alt.vconcat(
+        side_by_side(cloud, f"{task} at {site}: held-out prompts,", fit),
+        side_by_side(ranking, f"Scores with the paper's penalty, α = {PAPER_ALPHA}"),
+    ).resolve_scale(color="independent")
 
 
 def explorer(tables: dict[str, pd.DataFrame], prompts: Prompts) -> Any:
