@@ -36,8 +36,8 @@ TEMPLATES = (
 _TERMS = {
     "layer": "0 is the model's input, and k the output of its k-th block.",
     **TERMS,
-    "tokens": "The same for a second rival: words are alike if they share tokens, the pieces that "
-    "the model splits them into.",
+    "tokens": "The alignment of a rival in which words are alike if they share tokens, the pieces "
+    "that the model splits them into.",
     "p": p_defined("the search over orders and layers", "a rival"),
 }
 

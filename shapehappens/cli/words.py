@@ -27,7 +27,7 @@ TERMS = {
     "nearest": "Whichever of a ring and a path fits better, even if neither is a finding.",
     "alignment": "How well the distances between the words follow that ring or path. 1 is a "
     "perfect fit. The order was picked to fit, so even noise is well above 0.",
-    "tree": "The same for a rival with no order: groups of words within groups.",
+    "tree": "The alignment of a rival with no order: groups of words within groups.",
     "order": "The best order. Noise has one too, so read it only if p is 0.01 or less.",
 }
 

@@ -21,7 +21,7 @@ class Section:
     table : DataFrame, optional
         Shown without its index.
     terms : mapping
-        What the table's columns mean. Those that the table lacks are left out.
+        Definitions. With a table, only those of its columns are shown.
     """
 
     heading: str

@@ -5,8 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 
 import shapehappens as sh
+from shapehappens.cli.discover.terms import used_in
+from shapehappens.manifolds.shapes import CITY_SHAPES, PAPER_SHAPES
 
 COMMAND = "discover in.csv --activations x.npy --out out"
 WEEK = np.array("Mon Tue Wed Thu Fri Sat Sun".split())
@@ -116,3 +119,31 @@ def test_the_words_and_the_frames_around_them_need_no_option(run, make_model, to
     assert verdict.startswith("No shape") and "24 words taken as independent" in verdict
     states = sh.record(make_model(), prompts.drop(columns="template"), tokenizer=tokenizer)["word"]
     assert states.design["template"].value_counts().tolist() == [24] * 5
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "words"),
+    [
+        (WEEK, "--baseline x.npy", {"circular", "turn", "baseline", "aligns", "independent", "p"}),
+        (WEEK, "--decompose", {"circular", "variance"}),
+        (np.array(list("abcdefg")), "", {"cluster", "p"}),
+    ],
+)
+def test_the_report_defines_its_words_and_every_column(labels, options, words, run, rng):
+    days = np.arange(63) % 7
+    save(sh.plant("circular", days, 20, 0.05, rng), day=labels[days])
+    run(f"{COMMAND} --label day {options}")
+    page = BeautifulSoup(report(), "html.parser")
+    assert words <= {term.text for term in page.select("h2 ~ dl dt")}
+    for table in page.select("table"):
+        terms = table.find_next("dl").select("dt")
+        assert [term.text for term in terms] == [title.text for title in table.select("th")]
+    assert not [
+        dd.text for dd in page.select("dd") if dd.text.startswith(("Likewise", "The same for"))
+    ]
+
+
+def test_the_report_can_define_every_shape_and_a_tie():
+    names = [shape.name for shape in (*PAPER_SHAPES, *CITY_SHAPES)]
+    assert set(used_in(" ".join(names))) == set(names)
+    assert "cannot be told apart" in used_in("It cannot be told apart from linear.")

@@ -48,7 +48,7 @@ def analyse(options: Options) -> Findings:
         if not data.labels.parts or is_place or options.groups or options.causal:
             _tell_rows(facts, found)
             facts.tell("Values", f"{found.n_values:,} {found.geometry.noun}")
-            sections = [partial(discovery_sections, found, texts)]
+            sections = [partial(discovery_sections, found, texts, facts)]
             if options.causal:  # it takes minutes, so it runs once the scores are safe
                 sections.append(partial(causal_sections, found, _with_answers(data), options))
             return Findings(found.verdict, found.table, facts, sections)
@@ -60,7 +60,8 @@ def analyse(options: Options) -> Findings:
         parts = parts.assign(baseline_share=shares)
         shared = [name for name, x in zip(split.titles, shares, strict=True) if not np.isnan(x)]
         verdict += f" Found in the baseline too: {'; '.join(shared) or 'none of them'}."
-    return Findings(verdict, parts, facts, [partial(decomposition_sections, split, parts, texts)])
+    draw = partial(decomposition_sections, split, parts, texts, facts)
+    return Findings(verdict, parts, facts, [draw])
 
 
 def prepare(options: Options, facts: Facts) -> Dataset:

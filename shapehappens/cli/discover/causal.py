@@ -12,13 +12,18 @@ from .options import Options
 
 MOST_PROMPTS = 400  # half of them are run some thirty times
 _TERMS = {
+    "layer": "The layer whose activations were edited.",
+    "edit": "Noise moves the activations at random within the shape's directions, and ablation "
+    "moves them to its centre. Steering puts in what the shape predicts for another value, which "
+    "is held out if the shape was fitted without it.",
     "control": "What the edit followed: the shape, or a control. Noise and ablation have one "
     "length under all of them.",
     "accuracy": "How often the intended answer came first: the right one, or under steering that "
     "of the other value.",
-    "log_probability": "That of the intended answer.",
-    "gap": "The log-probability under the shape's edit less that under this control, with its "
-    "95% interval from gap_low to gap_high.",
+    "log_probability": "The logarithm of the intended answer's probability.",
+    "gap": "The log-probability under the shape's edit less that under this control.",
+    "gap_low": "The start of the gap's 95% interval.",
+    "gap_high": "The end of the gap's 95% interval.",
 }
 
 
@@ -26,13 +31,12 @@ def causal_sections(found: Discovery, prompts: pd.DataFrame, options: Options) -
     """Run the test, print its verdict after the shape's, and return its part of the report."""
     used = _test(found, prompts, options)
     print(f"{found.verdict} Causal test: {used}", flush=True)
-    shown = ["layer", "edit", *_TERMS, "gap_low", "gap_high"]
     return [
         Section(
             "Does the model use the shape?",
             str(used),
             chart=None if np.isnan(used.accuracy) else used.plot(),
-            table=None if used.table.empty else used.table.reindex(columns=shown),
+            table=None if used.table.empty else used.table.reindex(columns=list(_TERMS)),
             terms=_TERMS,
         )
     ]
