@@ -168,7 +168,7 @@ def test_the_readme_works_when_installed_from_a_git_url(tmp_path):
 )
 def test_outside_a_checkout_one_line_says_what_is_needed(command, from_wheel, tmp_path):
     printed = run("bash", f"! {command} 2>&1", tmp_path, from_wheel)
-    assert "inside a clone of shapehappens" in printed.splitlines()[-1]
+    assert "Unpack the source archive" in printed.splitlines()[-1]
 
 
 def test_a_downloaded_chapter_runs_on_the_installed_package(from_wheel, tmp_path):

@@ -32,12 +32,11 @@ def links(app: Sphinx, page: str) -> list[str]:
 def add_run_line(app: Sphinx, docname: str, source: list[str]) -> None:
     if Path(app.env.doc2path(docname)).suffix != ".ipynb":
         return
-    archive, _, *repository = links(app, docname)
-    clone = "".join(f" or clone the {link}" for link in repository)
+    archive, *_ = links(app, docname)
     line = (
-        f'<p class="run-line"><strong>To run this chapter</strong>, unpack the {archive}{clone}, '
-        "and there type <code>pip install -e '.[book]'</code> and "
-        f"<code>shapehappens run {short_name(Path(docname))}</code>.</p>"
+        f'<p class="run-line"><strong>To run this chapter</strong>, unpack the {archive}, '
+        f'<a href="{"../" * docname.count("/")}book/running.html#installing">install it</a>, and '
+        f"type <code>shapehappens run {short_name(Path(docname))}</code> in its folder.</p>"
     )
     notebook = json.loads(source[0])
     cells = notebook["cells"]
@@ -49,7 +48,11 @@ def add_run_line(app: Sphinx, docname: str, source: list[str]) -> None:
 
 def add_footer(app: Sphinx, page: str, template: str, context: dict, doctree: object) -> None:
     footer = app.config.html_theme_options.get("extra_footer", "")
-    context["theme_extra_footer"] = f"<p>The code: {', '.join(links(app, page))}.</p>{footer}"
+    _, wheel = downloads(Path(app.outdir))
+    context["theme_extra_footer"] = (
+        f"<p>The code: {', '.join(links(app, page))}. To install the library alone, download the "
+        f"wheel and type <code>pip install {wheel.name}</code>.</p>{footer}"
+    )
 
 
 def write_twins(app: Sphinx, error: Exception | None) -> None:

@@ -9,5 +9,6 @@ def find_checkout() -> Path:
         if (folder / "_toc.yml").is_file() and (folder / "shapehappens").is_dir():
             return folder
     raise FileNotFoundError(
-        "This needs the book's chapters and stored tables: run it inside a clone of shapehappens."
+        "This needs the book's chapters and stored tables. Unpack the source archive, which every "
+        "page of the site links to, and run it inside that folder."
     )
