@@ -29,6 +29,7 @@ sphinx:
       navbar_persistent: []
     default_role: code
     autodoc_typehints: none
+    autodoc_inherit_docstrings: false # or every shape repeats the methods of `Shape`
     autodoc_member_order: bysource
     napoleon_use_ivar: true
     strip_signature_backslash: true # or `components_` loses its underscore

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from . import shapes as shapes
     from .causal.run import causal_test as causal_test
+    from .causal.verdict import CausalResult as CausalResult
     from .data.occurrences import occurrences as occurrences
     from .data.sites import locate as locate
     from .data.tasks import make_task as make_task
@@ -44,6 +45,7 @@ __version__ = "0.3.0"
 
 _HOMES = {
     "causal_test": ".causal.run",
+    "CausalResult": ".causal.verdict",
     "locate": ".data.sites",
     "Comparison": ".inference.compare",
     "compare": ".inference.compare",

@@ -39,7 +39,7 @@ class Spectrum:
 
     @classmethod
     def of(cls, X: Any) -> "Spectrum":
-        """Return the spectrum of points ``[n, d]``."""
+        """Return the spectrum of points `X`, ``[n, d]``."""
         points = _as_points(X)
         n, d = points.shape
         if n >= d or n < 2:
@@ -102,7 +102,7 @@ class Covariance:
         self._origin = self._mean = self._scatter = np.empty(0)
 
     def update(self, X: Any) -> Self:
-        """Add points ``[n, d]``. A batch that is refused leaves the covariance as it was."""
+        """Add points `X`, ``[n, d]``. A batch that is refused leaves the covariance as it was."""
         points = _as_points(X)
         d = points.shape[1]
         if self.n and d != len(self._mean):
@@ -144,6 +144,7 @@ def isoscore(X: Any, rescale: bool = True) -> float:
     Parameters
     ----------
     X : array of shape (n, d)
+        The points.
     rescale : bool, default=True
         True gives the IsoScore of Rudman et al. (2022). False stops a step earlier, at the
         formula that the poster prints: one minus the isotropy defect.
@@ -167,6 +168,7 @@ def linear_id(X: Any, threshold: float = 0.99) -> int:
     X : array of shape (n, d)
         The count cannot exceed n - 1. Compare clouds of equal size.
     threshold : float, default=0.99
+        The share of the variance.
 
     Examples
     --------
@@ -187,13 +189,16 @@ def compare_groups(
     Parameters
     ----------
     X : array of shape (rows, d)
+        The points.
     groups : array of shape (rows,)
+        The name of each point's group.
     n : int, optional
         Rows per sample, fewer than any group has. By default half of the smallest group.
     resamples : int, default=50
         Samples per group. They are drawn without replacement, since a repeated row adds no
         dimension and would lower both measures.
     random_state : int, default=0
+        The seed of the samples.
 
     Returns
     -------

@@ -60,7 +60,8 @@ def causal_test(
     layers : list of int, optional
         By default the first and the last of seven depths at which the site's value reaches the
         answer, found on the fitting prompts. The p-value pays for all that are tested.
-    random_state : int or Generator
+    random_state : int or Generator, default=0
+        The seed of the split of the prompts, the shuffled orders and the noise.
     alpha : float or "auto"
         The penalty of the subspace that noise and ablation use, as for `SMDS`.
     n_orders : int
@@ -69,12 +70,6 @@ def causal_test(
     Returns
     -------
     CausalResult
-        ``verdict`` is "used", "not used" or "not tested", and ``reason`` says why. ``accuracy``
-        and ``chance`` are those without an edit. ``p`` and ``layer`` belong to the verdict, and
-        ``orders`` has the standings behind it. ``carried`` is the share of the whole value's
-        effect on the answers given that the shape alone has there, for held-out values.
-        ``table`` has a row per layer, edit and control, and ``path`` the answers on the way
-        between two values. ``plot()`` draws them all.
 
     Examples
     --------

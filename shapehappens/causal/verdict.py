@@ -30,7 +30,46 @@ class Carried(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class CausalResult:
-    """What `causal_test` found. Its docstring describes the attributes."""
+    """What `causal_test` found.
+
+    Attributes
+    ----------
+    verdict : {"used", "not used", "not tested"}
+        Whether the model's answers follow the order that the shape gives to the values.
+    reason : str
+        Why, with the numbers behind it.
+    accuracy : float
+        The share of prompts that the model answers correctly with no edit.
+    chance : float
+        The accuracy of guessing.
+    p : float
+        For the true order against shuffled ones. It pays for every layer that was tested, and is
+        NaN if no orders were compared.
+    layer : int or None
+        Where the true order leads most.
+    table : DataFrame
+        A row per ``layer``, ``edit`` and ``control``: the intended answer's ``accuracy`` and
+        ``log_probability``, each with its ``_change`` from the unedited run, and the ``gap`` in
+        log-probability between the shape's edit and the control. ``_low`` and ``_high`` bound
+        95% intervals. It is empty if the model cannot do the task.
+    orders : DataFrame
+        Per ``layer`` and ``order``, the ``standing`` of a held-out value's answer: the share of
+        the other choices that it beats. Order 0 is the true one.
+    path : DataFrame
+        At one ``layer``, the ``probability`` of each ``answer`` at each ``stop`` between two
+        values. One ``path`` follows the shape, and the other goes straight across.
+    carried : float
+        The share of the whole value's effect on the answers that the shape alone has, for
+        held-out values. NaN if the whole value has no clear effect.
+
+    Examples
+    --------
+    >>> import shapehappens as sh
+    >>> model, too_hard = "HuggingFaceTB/SmolLM2-135M-Instruct", sh.make_task("date", n=12)
+    >>> used = sh.causal_test(model, too_hard, sh.shapes.Circular(365), site="TE")
+    >>> used.verdict, round(used.chance, 2), used.table.empty
+    ('not tested', 0.33, True)
+    """
 
     verdict: Verdict
     reason: str

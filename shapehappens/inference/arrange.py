@@ -31,6 +31,7 @@ class Arrangement:
     Attributes
     ----------
     kind : {"ring", "path"} or None
+        What was found. A ring closes, and a path has two ends.
     order : list
         The items along the ring or the path. Where it starts and which way it runs mean nothing.
         If `kind` is None, this is the order that came closest, and noise has one too.

@@ -34,6 +34,7 @@ class Comparison:
     layers : dict
         The layer at which each result was compared.
     results : dict of Discovery
+        What was compared, by name.
 
     Examples
     --------

@@ -34,8 +34,10 @@ class Decomposition:
         the search over layers, shapes and periods.
     warnings : tuple of str
         Rows and periods that were left out, and reasons for doubt.
-    n_rows, n_given : int
-        The rows that were tested, with identical ones counted once, and the rows given.
+    n_rows : int
+        The rows that were tested, with identical ones counted once.
+    n_given : int
+        The rows that were given.
     has_layers : bool
         False if the activations were ``[n, d]``. Every ``layer`` is then 0.
     layer : int
@@ -138,7 +140,9 @@ def decompose(
     Parameters
     ----------
     X : array of shape (n, d) or (n, layers, d)
-    y : array or Series of n labels, or a DataFrame with a column for each label
+        The activations, as for `discover`.
+    y : array, Series or DataFrame
+        The n labels, or a column of them for each kind of label.
     covariates, blocks, random_state
         As for `discover`.
 

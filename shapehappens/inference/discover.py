@@ -197,7 +197,7 @@ class Discovery:
 
     @cached_property
     def by_layer(self) -> pd.DataFrame:
-        """The verdict at each ``layer``: ``best``, ``nearest``, the ``gap``, and the p-values.
+        """For each ``layer``, its ``best``, ``nearest``, ``gap`` and p-values.
 
         The p-values pay for the search over all layers, so the rows can be read together.
         """

@@ -24,6 +24,8 @@ FORMAT = 1
 class Geometry:
     """The inner products between the values at each layer. `discover` reads its verdict from them.
 
+    The attributes below are public, and its other fields are internal.
+
     Attributes
     ----------
     values : list
@@ -32,10 +34,16 @@ class Geometry:
         The model's own numbers for the layers.
     shapes : dict
         The shapes that were asked about, by name. A function or class of your own is not saved.
-    noun, independent : str
-        What the values are, and what was taken as independent.
-    n_rows, n_given, n_independent : int
-        The rows that were tested, the rows given, and the independent observations.
+    noun : str
+        What the values are.
+    independent : str
+        What was taken as independent.
+    n_rows : int
+        The rows that were tested.
+    n_given : int
+        The rows that were given.
+    n_independent : int
+        The independent observations.
     warnings : tuple of str
         What the rows showed that a reader should know.
 
@@ -79,14 +87,14 @@ class Geometry:
         return self.layers.index(layer)
 
     def distances(self, layer: int) -> pd.DataFrame:
-        """Return the distance between every two values' mean activations at a layer."""
+        """Return the distance between every two values' mean activations at a `layer`."""
         inner = self.gram.inner[self.index_of(layer)].astype(float)
         squares = inner.diagonal()[:, None] + inner.diagonal() - inner - inner.T
         index = pd.Index(self.values, tupleize_cols=False)
         return pd.DataFrame(np.sqrt((squares + squares.T).clip(0) / 2), index, index)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one safetensors file."""
+        """Write one safetensors file at `path`."""
         arrays: dict[str, np.ndarray] = {}
         text = json.dumps({"format": FORMAT, "geometry": _packed(self, arrays)}, default=str)
         with replacing(Path(path)) as temporary:
@@ -94,7 +102,7 @@ class Geometry:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Geometry":
-        """Read what `save` wrote."""
+        """Read what `save` wrote to `path`."""
         try:
             with safe_open(path, framework="numpy") as file:
                 about = json.loads(file.metadata()["geometry"])

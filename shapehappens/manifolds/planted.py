@@ -26,8 +26,18 @@ def plant(
 ) -> np.ndarray:
     """Return ``[n, d]``: the shape in a random subspace, plus Gaussian noise in every dimension.
 
-    The shape is scaled to a total variance of 1, and `noise` is the standard deviation in each
-    dimension.
+    Parameters
+    ----------
+    shape : Shape, str or callable
+        As for `SMDS`. It is scaled to a total variance of 1.
+    y : array of n labels
+        Each row's place on the shape.
+    d : int
+        The number of dimensions.
+    noise : float
+        The standard deviation in each dimension.
+    rng : Generator
+        What draws the subspace and the noise.
 
     Examples
     --------

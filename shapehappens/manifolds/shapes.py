@@ -40,7 +40,7 @@ class Shape:
 
     @property
     def name(self) -> str:
-        """The name used in tables: the paper's, where it has one."""
+        """The name used in tables, which is the paper's where it has one."""
         return re.sub(r"(?<=.)([A-Z])", r"_\1", type(self).__name__).lower()
 
     def __str__(self) -> str:
@@ -48,22 +48,22 @@ class Shape:
         return self.name
 
     def scaled(self, y: Any) -> Self:
-        """Return this shape with whatever was left open taken from the labels."""
+        """Return this shape with whatever was left open taken from the labels `y`."""
         return self
 
     def coordinates(self, y: Any) -> np.ndarray | None:
-        """Return points ``[n, dimensions]`` that have the ideal distances, if a formula does."""
+        """Return the ideal points ``[n, dimensions]`` of the labels `y`, if a formula has them."""
         return None
 
     def distances(self, y: Any) -> np.ndarray:
-        """Return the ideal distances ``[n, n]`` between labels (Table 1)."""
+        """Return the ideal distances ``[n, n]`` between the labels `y` (Table 1)."""
         points = self.coordinates(y)
         if points is None:
             raise NotImplementedError(f"{type(self).__name__} needs coordinates() or distances().")
         return np.asarray(cdist(points, points))
 
     def numbers(self, y: Any) -> np.ndarray:
-        """Return the labels as numbers, if they are of a kind that this shape can order."""
+        """Return the labels `y` as numbers, if they are of a kind that this shape can order."""
         labels = read_labels(y)
         if any(part.kind == "category" for part in labels.parts or (labels,)):
             raise ValueError(
@@ -135,7 +135,7 @@ class Semicircular(Shape):
 
 @dataclass(frozen=True)
 class LogSemicircular(Semicircular):
-    """Half a unit circle over the logarithms of the labels.
+    """Half a unit circle over the logarithms of the labels. `limits` is as for `Semicircular`.
 
     With `as_published` it is the authors' variant: the labels are first scaled to [0, 1], and the
     angle is π log(1 + y). That is a shorter arc, and close to a plain half circle.
@@ -271,7 +271,10 @@ class Geodesic(_Geographic):
 
 @dataclass(frozen=True)
 class Custom(Shape):
-    """The shape given by ``distance(a, b)``, which is called on each pair of distinct labels."""
+    """The shape given by ``distance(a, b)``, which is called on each pair of distinct labels.
+
+    `title` is its name in verdicts and tables, by default that of the function.
+    """
 
     distance: Callable[[Any, Any], float]
     title: str | None = None

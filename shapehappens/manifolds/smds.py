@@ -64,7 +64,7 @@ class SMDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.alpha = alpha
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn W from activations ``[n, d]`` and their labels."""
+        """Learn W from activations `X`, ``[n, d]``, and their labels `y`."""
         check_settings(self.alpha, self.n_components)
         if y is None:
             raise ValueError("SMDS requires y to be passed, but the target y is None.")
@@ -79,11 +79,14 @@ class SMDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        """Project activations ``[n, d]`` to ``[n, n_components]``."""
+        """Project activations `X` from ``[n, d]`` to ``[n, n_components]``."""
         return self._project(X)
 
     def stress(self, X: Any, y: Any) -> float:
-        """Return S of Eq. 4: 0 for a perfect fit, 1 if all points land on one spot."""
+        """Return S of Eq. 4 for activations `X` and labels `y`.
+
+        It is 0 for a perfect fit, and 1 if all points land on one spot.
+        """
         check_same_rows(X=X, y=y)
         projected = self._project(X)
         value = stress(projected, Layout(self.shape_, check_labels(y, len(projected))).distances())
@@ -92,7 +95,7 @@ class SMDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return value
 
     def score(self, X: Any, y: Any) -> float:
-        """Return the paper's score, -log S. Higher is better."""
+        """Return the paper's score, -log S, for `X` and its labels `y`. Higher is better."""
         return float(to_score(self.stress(X, y)))
 
     def _project(self, X: Any) -> np.ndarray:

@@ -15,6 +15,8 @@ Route = Literal["pseudo-inverse", "least squares"]
 def harmonics(angles: np.ndarray, count: int) -> np.ndarray:
     """Return ``[n, 2 count]``: the cosine and sine of each angle, of twice it, and so on.
 
+    The n `angles` are in radians, and `count` is the highest multiple.
+
     Examples
     --------
     >>> import numpy as np
@@ -33,6 +35,7 @@ class Subspace:
     Parameters
     ----------
     X : array of shape (n, d)
+        The activations at one layer.
     points : array of shape (n, m)
         Where each row should land.
     alpha : float or "auto"
@@ -73,15 +76,18 @@ class Subspace:
         }
 
     def read(self, X: np.ndarray) -> np.ndarray:
-        """Return where states land, in the frame of the ideal points."""
+        """Return where states `X` land, in the frame of the ideal points."""
         return np.asarray((as_array(X) - self._mean) @ self.weights.T + self._centre)
 
     def move(self, steps: np.ndarray, route: Route = "pseudo-inverse") -> np.ndarray:
-        """Return the edits ``[n, d]`` for steps ``[n, m]`` in the frame of the ideal points."""
+        """Return the edits ``[n, d]`` for `steps`, ``[n, m]``, in the frame of the ideal points.
+
+        `route` is a key of `back`.
+        """
         return np.asarray(as_array(steps) @ self.back[route])
 
     def ablation(self, X: np.ndarray) -> np.ndarray:
-        """Return the edits that give every state the mean's position in the subspace."""
+        """Return the edits that give every state in `X` the mean's position in the subspace."""
         return self.move(self._centre - self.read(X))
 
 

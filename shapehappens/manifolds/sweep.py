@@ -39,6 +39,7 @@ def sweep(
     X : array of shape (n, d) or (n, layers, d)
         A torch tensor will do, or transformers' tuple of hidden states for one position.
     y : array, Series or DataFrame of n labels
+        As for `discover`.
     shapes : list of shapes, optional
         By default those of the paper's shapes that are defined for the labels. Each is scaled
         once, to all the labels.

@@ -146,7 +146,7 @@ class Replay:
         self.clean = self._reading.gather(first_runs())
 
     def run(self, edit: Edit, layer: int) -> Recording:
-        """Return the run with an edit at a layer, as `intervene` does."""
+        """Return the run with an `edit` at a `layer`, as `intervene` does."""
         if layer not in self._layers:
             raise ValueError(f"Layer {layer!r} is not among this replay's: {self._layers}.")
         by_site = np.stack([self.clean[site][:, layer] for site in self._sites], axis=1)

@@ -21,6 +21,9 @@ _TABLES = ("answers", "prompts", "tokens")
 class Recording(Mapping[str, np.ndarray]):
     """Activations by site, each ``[n, layers, d]``, and the model's answers.
 
+    ``recording[site]`` gives a site's array. To make one yourself, pass `states`, a dict of such
+    arrays, and any of the attributes.
+
     Attributes
     ----------
     answers : DataFrame or None
@@ -38,9 +41,10 @@ class Recording(Mapping[str, np.ndarray]):
     tokens : DataFrame or None
         For each prompt and site, the ids of its tokens, parted by spaces. LP has those of the
         prompt's last word. Each site's array carries them, and `discover` reads them there.
-    model, revision : str or None
-        The name or folder from which the model was loaded, and its commit on the hub. The
-        commit is known if `record` or `load_model` did the loading.
+    model : str or None
+        The name or folder from which the model was loaded.
+    revision : str or None
+        Its commit on the hub, which is known if `record` or `load_model` did the loading.
 
     Examples
     --------
@@ -93,7 +97,7 @@ class Recording(Mapping[str, np.ndarray]):
         return words.assign(template=self.prompts[frame].astype(str).to_numpy())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write everything to one safetensors file, with a tensor for each site."""
+        """Write everything to one safetensors file at `path`, with a tensor for each site."""
         facts = {"layers": self.layers, "model": self.model, "revision": self.revision}
         about = {"recording": json.dumps({"format": FORMAT, "sites": list(self), **facts})}
         tables = {
@@ -106,7 +110,7 @@ class Recording(Mapping[str, np.ndarray]):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Recording":
-        """Read what `save` wrote. A file that is cut short or damaged raises ValueError."""
+        """Read what `save` wrote to `path`. A file that is cut or damaged raises ValueError."""
         arrays, about = read_sealed(Path(path))
         facts = json.loads(about.get("recording", "{}"))
         if facts.pop("format", 1) > FORMAT:

@@ -42,7 +42,7 @@ def make_task(
     seed: int = 0,
     *,
     tokenizer: Any = None,
-    names: Sequence[str] = NAMES,
+    names: Sequence[str] | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Generate the prompts of a task.
@@ -60,7 +60,7 @@ def make_task(
     tokenizer : optional
         Use only the names that this tokenizer keeps as one token.
     names : list of str, optional
-        The people, three or more.
+        The people, three or more. By default, 91 common first names.
     **options
         ``shared_context=True`` gives the three date tasks, or the two time tasks, the same
         statements and the same answer under one seed. ``ask_class=True`` asks for a person's
@@ -92,6 +92,7 @@ def make_task(
         raise ValueError(
             f"Task {name!r} has no option {unknown[0]!r}. It takes: {', '.join(known) or 'none'}."
         )
+    names = NAMES if names is None else names
     if isinstance(names, str) or len(names := list(dict.fromkeys(names))) < 3:
         raise ValueError(f"names must be a list of three different names or more, not {names!r}.")
     names = names if tokenizer is None else single_token_names(tokenizer, names)
