@@ -1,9 +1,11 @@
 """The built site, in Chromium. `make site` builds it and runs these."""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tarfile
 import threading
 import zipfile
@@ -18,13 +20,18 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect, sync_playwright
 
-from shapehappens.manifolds.planted import plant
+from shapehappens import arrange, plant
+from shapehappens.experiments.pages import charts
+from shapehappens.plots.embed import vega_script
+from shapehappens.plots.report import Section, report_html
+from shapehappens.plots.theme import cycle_colour
 
 pytestmark = pytest.mark.site
 
 CHECKOUT = Path(__file__).parents[3]
 SITE = CHECKOUT / "_build/html"
 PAGES = re.findall(r"(?:root|file): (\S+)", (CHECKOUT / "_toc.yml").read_text())
+CHAPTERS = {re.sub(r"notebooks/\d+_", "", page): page for page in PAGES}  # without their numbers
 PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True}
 ALL_DRAWN = """() => [...document.querySelectorAll('.chart')].every(
     chart => 'drawn' in chart.dataset && chart.querySelector('svg .role-mark > *'))"""
@@ -42,6 +49,17 @@ CONTRAST = """element => {
         : getComputedStyle(at).backgroundColor;
     return light(getComputedStyle(element).color) - light(ground(element));
 }"""
+OVERPRINTED = """() => [...document.querySelectorAll('.mark-text.role-mark')].flatMap(mark => {
+    const names = [...mark.children].filter(text => 'name_x' in (text.__data__.datum ?? {}));
+    const meet = (a, b) => a.left < b.right && b.left < a.right
+        && Math.abs(a.top - b.top) < 0.9 * a.height;
+    return names.filter(a => names.some(b => a != b
+        && meet(a.getBoundingClientRect(), b.getBoundingClientRect()))).map(a => a.textContent);
+})"""
+TOO_WIDE = """(parts, most) => parts.filter(part => part.getBoundingClientRect().width > most)
+    .map(part => part.textContent.slice(0, 60))"""
+CUT_OFF = """blocks => blocks.filter(block => block.scrollWidth > block.clientWidth + 1)
+    .map(block => block.textContent.slice(0, 60))"""
 ALL_TYPESET = """() => [...document.querySelectorAll('.math')].every(
     math => math.querySelector('mjx-container') && !math.querySelector('mjx-merror'))"""
 
@@ -87,7 +105,7 @@ def visit(browser, roots):
         page.on("pageerror", lambda error: faults.append(f"script: {error}"))
         page.on("requestfailed", lambda request: faults.append(f"failed: {request.url}"))
         page.on("response", lambda r: r.status < 400 or faults.append(f"{r.status}: {r.url}"))
-        page.goto(f"{root}{name}.html")
+        page.goto(f"{root}{CHAPTERS.get(name, name)}.html")
         page.wait_for_function(ALL_DRAWN, timeout=120_000)
         page.wait_for_function(ALL_TYPESET, timeout=120_000)
         return page
@@ -98,12 +116,22 @@ def visit(browser, roots):
     assert faults == []
 
 
+def shown(drawn, folder):
+    """Write charts to a page of their own, and return its name and root for `visit`."""
+    html = report_html("Charts", {}, [Section("", chart=each) for each in drawn], vega_script())
+    (folder / "charts.html").write_text(html, encoding="utf-8")
+    return "charts", f"{folder.as_uri()}/"
+
+
 @pytest.mark.parametrize("name", PAGES)
 def test_a_page_works_from_a_file_on_a_phone(name, visit):
     page = visit(name, **PHONE)
     page.evaluate("document.querySelectorAll('article details').forEach(fold => fold.open = true)")
     page.wait_for_function(ALL_SIGNED)
     assert page.evaluate(SMALLEST_CHART_TEXT) >= 9
+    assert page.evaluate(OVERPRINTED) == []
+    assert page.locator("table.cards, .role-legend").evaluate_all(TOO_WIDE, 375) == []
+    assert "a clone" not in page.locator("article").inner_text()
     assert page.locator(".run-line").count() == name.startswith("notebooks/")
     assert page.locator("footer a[href$='.whl'], footer a[href$='.tar.gz']").count() == 2
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
@@ -115,14 +143,37 @@ def test_a_page_works_from_a_file_on_a_phone(name, visit):
     page.emulate_media(media="print")
     edges = "parts => parts.filter(part => part.getBoundingClientRect().right > 700).length"
     assert page.locator("article table, .chart svg").evaluate_all(edges) == 0
+    assert page.locator("article pre").evaluate_all(CUT_OFF) == []
 
 
-@pytest.mark.parametrize("name", ["notebooks/00_front", "notebooks/03_smds", "book/api"])
+def test_a_wide_chart_with_a_long_legend_fits_a_phone(visit, tmp_path):
+    rows = [(f"a reader with a long name, {by}", x, x * by) for by in range(8) for x in range(3)]
+    data = pd.DataFrame(rows, columns=["reader", "layer", "loss"])
+    wide = charts.curves(data, "loss", "loss", by="reader", width=500)
+    chart = visit(*shown([wide], tmp_path), **PHONE).locator(".chart")
+    assert chart.evaluate("chart => chart.scrollWidth - chart.clientWidth") <= 2
+
+
+def test_a_table_of_prose_is_a_stack_of_cards_on_a_phone_only(visit):
+    page = visit("book/deviations", **PHONE)
+    table = page.locator("table.table").first
+    cells = table.locator("tbody tr:not(.subheading)").first.locator("td")
+    titles = "cells => cells.map(cell => getComputedStyle(cell, '::before').content)"
+    wanted = [f'"{text}"' if text else "none" for text in table.locator("th").all_text_contents()]
+    assert cells.evaluate_all(titles) == wanted
+    assert len({cell.bounding_box()["x"] for cell in cells.all()}) == 1
+    assert table.bounding_box()["width"] <= 375
+    page.set_viewport_size({"width": 1400, "height": 900})
+    assert len({cell.bounding_box()["y"] for cell in cells.all()}) == 1
+    expect(table.locator("tr.subheading td").first).to_have_attribute("colspan", str(len(wanted)))
+
+
+@pytest.mark.parametrize("name", ["front", "smds", "book/api"])
 def test_a_page_works_from_a_sub_path(name, visit):
     assert visit(name, "server").locator("article h1").count() == 1
 
 
-@pytest.mark.parametrize("name", ["notebooks/01_playground", "notebooks/06_explorer"])
+@pytest.mark.parametrize("name", ["playground", "explorer"])
 def test_a_slider_changes_its_chart(name, visit):
     chart = visit(name).locator(".chart").first
     points = chart.locator("g.mark-symbol.role-mark").first
@@ -136,7 +187,7 @@ def test_a_slider_changes_its_chart(name, visit):
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
 def test_charts_keep_their_white_ground_in_either_theme(theme, visit):
-    page = visit("notebooks/01_playground", color_scheme=theme)
+    page = visit("playground", color_scheme=theme)
     assert page.evaluate("document.documentElement.dataset.theme") == theme
     style = page.locator(".chart").first.evaluate("chart => ({...getComputedStyle(chart)})")
     assert (style["backgroundColor"], style["color"]) == ("rgb(255, 255, 255)", "rgb(34, 34, 34)")
@@ -145,7 +196,7 @@ def test_charts_keep_their_white_ground_in_either_theme(theme, visit):
 
 
 def test_the_dark_theme_shows_the_token_strips_and_prints_dark_on_white(visit):
-    page = visit("notebooks/02_datasets", color_scheme="dark")
+    page = visit("datasets", color_scheme="dark")
     title, prose = page.locator(".text_html p code").first, page.locator("article p").first
     assert title.evaluate(CONTRAST) > 0.5 and prose.evaluate(CONTRAST) > 0.5
     page.emulate_media(media="print")
@@ -155,7 +206,7 @@ def test_the_dark_theme_shows_the_token_strips_and_prints_dark_on_white(visit):
 
 
 def test_a_long_equation_opens_at_its_start_and_scrolls_to_its_end(visit):
-    page = visit("notebooks/03_smds", **PHONE)
+    page = visit("smds", **PHONE)
     gaps = page.locator("div.math > mjx-container").evaluate_all(
         """boxes => boxes.map(box => [box.scrollWidth - box.clientWidth,
             box.querySelector('mjx-mi, [data-mml-node=mi]').getBoundingClientRect().left])"""
@@ -176,7 +227,7 @@ def heights(chart):
 
 
 def test_the_explorer(visit):
-    page = visit("notebooks/06_explorer", **PHONE)
+    page = visit("explorer", **PHONE)
     chart = page.locator(".chart").first
     slider = chart.locator("input[type=range]")
     slider.fill("20")
@@ -189,7 +240,9 @@ def test_the_explorer(visit):
         re.compile(r"was born on the day.*\(19\d\d\)", re.DOTALL)
     )
     choose(chart, model="SmolLM2-1.7B-Instruct")
-    chart.get_by_text("run only on").wait_for()
+    chart.get_by_text("date at TE").wait_for()
+    offered = chart.locator("select[name=chosen_task] option:enabled").all_text_contents()
+    assert offered == ["date", "date_season", "periodic"]
     choose(chart, task="date", site="LP")
     slider.fill("0")
     chart.get_by_text("All prompts coincide").wait_for()
@@ -199,8 +252,46 @@ def test_the_explorer(visit):
     assert len(classes) == 2 and classes.min().max() < classes.median().min()
 
 
+@pytest.mark.parametrize("source", ["file", "server"])
+@pytest.mark.parametrize(
+    ("name", "choices"),
+    [
+        ("explorer", {"model": "SmolLM2-135M-untrained", "task": "notable", "site": "LP"}),
+        ("playground", {"truth": "nothing", "shape": "log_linear"}),
+    ],
+)
+def test_a_chart_names_what_its_menus_say_even_after_back(name, choices, source, visit):
+    page = visit(name, source)
+    page.wait_for_load_state("networkidle")  # leaving earlier would abort a request
+    chart = page.locator(".chart").first
+    heading = chart.locator(
+        "svg .role-title, svg .mark-text.role-mark", has_text=re.compile("layer|Guess")
+    )
+    slider = chart.locator("input[type=range]")
+
+    def agree():
+        for menu in chart.locator("select").all():
+            expect(heading).to_contain_text(menu.input_value())
+        assert slider.input_value() == slider.locator("+ span").inner_text()
+
+    choose(chart, **choices)
+    slider.fill("3")
+    agree()
+    page.goto(page.url.replace(CHAPTERS[name], "book/running"), wait_until="networkidle")
+    page.go_back(wait_until="networkidle")
+    page.wait_for_function(ALL_DRAWN, timeout=120_000)
+    agree()
+
+
+def test_the_playgrounds_verdict_and_points_are_in_sight_of_its_slider(visit):
+    chart = visit("playground", **PHONE).locator(".chart").first
+    parts = ["input[type=range]", "text=Verdict:", "g.mark-symbol.role-mark"]
+    boxes = [chart.locator(part).first.bounding_box() for part in parts]
+    assert max(box["y"] + box["height"] for box in boxes) - min(box["y"] for box in boxes) < 550
+
+
 def test_two_classes_are_drawn_as_a_strip_whose_height_ignores_the_day(visit):
-    chart = visit("notebooks/07_cues").locator(".chart").first
+    chart = visit("cues").locator(".chart").first
     assert "random height" in chart.locator(".role-axis-title").all_text_contents()
     script = "dots => dots.map(dot => [dot.__data__.datum.label, dot.__data__.y])"
     dots = chart.locator("g.mark-symbol.role-mark").last.locator("path").evaluate_all(script)
@@ -208,7 +299,7 @@ def test_two_classes_are_drawn_as_a_strip_whose_height_ignores_the_day(visit):
 
 
 def test_the_playground_deals_new_noise_and_its_lines_hide_the_label(visit):
-    chart = visit("notebooks/01_playground").locator(".chart").first
+    chart = visit("playground").locator(".chart").first
     choose(chart, truth="nothing")
     before = heights(chart)
     chart.locator("input[type=range]").fill("3")
@@ -221,12 +312,12 @@ def test_the_playground_deals_new_noise_and_its_lines_hide_the_label(visit):
 
 @pytest.mark.parametrize("source", ["file", "server"])
 def test_a_notebook_downloads(source, visit):
-    page = visit("notebooks/01_playground", source)
+    page = visit("playground", source)
     page.locator(".dropdown-download-buttons > button").click()
     with page.expect_download() as started:
         page.locator(".btn-download-source-button").click()
-    assert started.value.suggested_filename == "01_playground.ipynb"
-    original = CHECKOUT / "notebooks/01_playground.ipynb"
+    original = CHECKOUT / f"{CHAPTERS['playground']}.ipynb"
+    assert started.value.suggested_filename == original.name
     assert started.value.path().read_bytes() == original.read_bytes()
 
 
@@ -238,6 +329,50 @@ def test_the_site_holds_the_whole_project_and_its_wheel():
     (wheel,) = SITE.glob("code/*.whl")
     shipped = {name for name in packed if re.fullmatch(r"shapehappens/.*\.\w+", name)}
     assert shipped <= set(zipfile.ZipFile(wheel).namelist())
+
+
+def test_the_manuals_steps_install_the_wheel_and_the_archive(tmp_path):
+    """With no network. The other packages come from this environment, less its shapehappens."""
+    shutil.copytree(SITE / "code", saved := tmp_path / "saved")
+    (others := tmp_path / "others").mkdir()
+    for path in Path(sysconfig.get_path("purelib")).iterdir():
+        if not re.match(r"(__editable__\W?_?)?shapehappens|pip\b", path.name):
+            (others / path.name).symlink_to(path)
+    manual = (CHECKOUT / "book/running.md").read_text(encoding="utf-8")
+    environment, wheel, book = re.findall(r"```sh\n(.*?)```", manual, re.DOTALL)
+    where = "(cd / && python -c 'import shapehappens; print(shapehappens.__file__)')\n"
+    offline = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}  # 0 turns isolation off
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-ec", environment + wheel + where + book + where],
+        cwd=saved,
+        env=os.environ | offline | {"PYTHONPATH": str(others), "PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    first, second = re.findall(r"(?m)^/.*__init__\.py$", done.stdout)
+    assert first.startswith(f"{saved}/shapehappens-env/")
+    assert second == f"{saved}/shapehappens/shapehappens/__init__.py"
+    assert f"Wrote {saved}/shapehappens/{CHAPTERS['playground']}.ipynb" in done.stdout
+    footer = (SITE / "book/running.html").read_text(encoding="utf-8")
+    assert f"pip install {next(saved.glob('*.whl')).name}" in footer
+
+
+def test_names_keep_apart_in_each_panel_however_their_points_lie(visit, tmp_path, rng):
+    months = np.arange(120) % 12
+    places = {"line": np.c_[months / 6 - 1, 0 * months], "heap": np.zeros((120, 2))}
+    points = pd.concat(
+        pd.DataFrame(rng.normal(each, 0.05), columns=["x", "y"]).assign(month=months, case=case)
+        for case, each in places.items()
+    ).assign(name=lambda rows: "M" + rows["month"].astype(str))
+    cloud = charts.scatter(points, cycle_colour("month", 12, "month"), size=200, marked="name")
+    items = [f"Department of Subject {at}" for at in range(40)]
+    ring = arrange(plant("circular", np.arange(40), 20, 0.03, rng), items, n_rotations=99)
+    page = visit(*shown([charts.panels(cloud, points, "case"), ring.plot()], tmp_path))
+    names = page.locator(".mark-text.role-mark text[aria-label]").all_text_contents()
+    assert (len(names), len(set(names))) == (2 * 12 + 40, 12 + 40)
+    assert page.evaluate(OVERPRINTED) == []
 
 
 @pytest.fixture(scope="module")
@@ -275,8 +410,10 @@ def test_the_report_names_its_labels_and_prints_whole(report, visit):
     assert page.locator("table").first.bounding_box()["width"] <= 680 - 32
 
 
-def test_the_api_keeps_the_underscore_of_learned_attributes(visit):
-    assert "components_ (ndarray" in visit("book/api").locator("article").inner_text()
+def test_the_api_shows_each_field_under_its_own_name(visit):
+    text = visit("book/api").locator("article").inner_text()
+    assert "components_ (ndarray" in text and "carried (float)" in text
+    assert not re.findall(r"\w+ \(\w+,\) –", text)
 
 
 def test_every_link_within_the_site_leads_somewhere():
