@@ -36,3 +36,5 @@ sphinx:
     nitpick_ignore_regex: [["py:.*", ".*"]] # types in docstrings are prose
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
+    nb_code_prompt_show: Show the plotting code
+    nb_code_prompt_hide: Hide the plotting code

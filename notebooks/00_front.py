@@ -79,8 +79,8 @@ figure(
 #
 # **[F3](09_interventions.ipynb): the model uses the shape. It holds, though the paper's own test mostly
 # cannot show it.** That test compares long edits with far shorter ones. In a fair test, on a small model
-# that we taught the task, swapping two dates on the circle swaps **61% to 66%** of the answers, against
-# 24% to 28% for a control.
+# that we taught the task, swapping two dates on the circle swaps **61% to 66%** of the answers, against 24% to 28%
+# for a control. That takes a plane found by least squares: the paper's own plane swaps none.
 #
 # **[The poster](11_fullness.ipynb) on how much of its space a model uses: two claims of three
 # reproduce.** Nouns spread more evenly than articles. Training on a reader's gaze [empties the last
@@ -97,9 +97,12 @@ figure(
 # ```python
 # import shapehappens as sh
 #
-# prompts = sh.make_task("date", n=500, seed=0) states = sh.record("HuggingFaceTB/SmolLM2-135M-Instruct",
-# prompts) found = sh.discover(states["TE"], prompts["label"], groups=prompts["group"]) found.best #
-# "circular"; found.gap says how nearly it closes found.plot() ```
+# prompts = sh.make_task("date", n=500, seed=0)
+# states = sh.record("HuggingFaceTB/SmolLM2-135M-Instruct", prompts)
+# found = sh.discover(states["TE"], prompts["label"], groups=prompts["group"])
+# found.best  # "circular"; found.gap says how nearly it closes
+# found.plot()
+# ```
 #
 # That takes about a minute on two cores, once you have [installed the package](../book/running.md). Read
 # on from the [playground](01_playground.ipynb), build the method in [four labs](../book/teaching.md), or

@@ -283,7 +283,7 @@ figure(
 # **On `duration` it wins only in two small models.** In the solvers and the 3B model, which can do the
 # task, a line or a half circle is ahead.
 #
-# **On `date` the circle wins in none of our models.** The solvers do fetch the answer's date, but a half
+# **On `date` the circle wins in none of our models**, on these prompts. The solvers do fetch the answer's date, but a half
 # circle fits it better. "First" and "last" need only a line: nothing in them joins December to January.
 #
 # On `time_of_day` the circle mostly wins, as in the paper, with a score close to its chance level of 1.
@@ -322,7 +322,8 @@ pd.Series(powers).rename_axis("power").to_frame("score").round(1)
 # %% [markdown]
 # **What does the twin know?** (Medium, 15 minutes.) Hold out whole units, such as "weeks", and not only
 # expressions. Which network can still place them? *Hint:* group by the last word of `prompts["group"]`,
-# without its final "s". You should see the twin's score fall to about 0.
+# without its final "s". You should see both scores fall, and the twin's to its chance level of 0.5 or
+# less.
 
 # %% tags=["hide-cell", "solution"]
 # Solution
@@ -333,7 +334,6 @@ without_unit = {
     ].item()
     for name, X in states.items()
 }
-print(without_unit)
 pd.Series(without_unit).to_frame("score").round(1)
 
 # %% tags=["remove-cell", "checks"]
@@ -420,5 +420,7 @@ if (profile, n) == ("book", 200):
         assert ours.query("task == 'notable'")["score"].max() < 1.1
     with checking("You should see a peak near 0"):
         assert max(powers, key=powers.get) == 0.01
-    with checking("You should see the twin's score fall to about 0"):
-        assert without_unit["untrained"] < 0.3 < without_unit["trained"]
+    with checking(
+        "You should see both scores fall, and the twin's to its chance level of 0.5 or less"
+    ):
+        assert without_unit["untrained"] < 0.5 < 0.8 < without_unit["trained"]

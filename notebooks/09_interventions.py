@@ -108,6 +108,7 @@ from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, table
 from shapehappens.experiments.paper.claims.editing import beside
 from shapehappens.experiments.paper.subspace_noise import PAPERS
+from shapehappens.experiments.solver.date_swaps import OWN_WAY, SHUFFLED
 from shapehappens.profiles import get_profile
 
 settings, breaking = get_profile(profile), results("breaking", profile)
@@ -325,9 +326,16 @@ table(
 # %% tags=["hide-input"]
 swaps = results("binding", profile)["swaps"]
 early = swaps.query("layer == layer.min()")
+short = {OWN_WAY: "least squares", OWN_WAY + SHUFFLED: "least squares, months shuffled"}
 figure(
     charts.panels(
-        charts.bars(early, "share", "answers swapped", by="kind", width=120),
+        charts.bars(
+            early.replace({"kind": short}),
+            "share",
+            "answers swapped",
+            by="kind",
+            width=120,
+        ),
         early,
         "solver",
     ),
@@ -349,7 +357,7 @@ figure(
 # ## Take-aways
 #
 # - A control edit must be as long as the edit that it stands beside.
-# - With that control, the paper's noise singles out the shape only in our largest model.
+# - With that control, and at its own settings, the paper's noise singles out the shape only in our largest model.
 # - Steering and swaps do show use: the answer follows the true order of the months more than a made-up
 #   one.
 #
@@ -386,7 +394,6 @@ for layer in (1, 10, 20, 25, 30):
 from shapehappens.experiments.pages.checks import assert_near, checking
 from shapehappens.experiments.paper.noise_effects import effects
 from shapehappens.experiments.solver.claims import as_in_figure_7
-from shapehappens.experiments.solver.date_swaps import OWN_WAY, SHUFFLED
 
 if (profile, sigma) == ("book", 50):
     with checking("Now the random edit does as much harm"):

@@ -112,7 +112,7 @@ figure(
 )
 
 # %% [markdown]
-# At TE the two measures agree on the logarithm. They disagree on the calendar, for the reason that
+# At TE the two measures agree on the logarithm. They disagree on the calendar, because
 # [a line is easier to read out](04_is_it_real.ipynb#what-does-the-papers-control-show).
 #
 # A class task has two or four values, too few to test an order. So `discover` can only say `cluster`,

@@ -414,7 +414,7 @@ figure(
 #
 # - Test a hook first with an edit whose effect you can predict.
 # - Measure the length of an edit and of its control. An equal $\sigma$ does not make them equal.
-# - Say which directions the control was drawn from. [The chapter on edits](08_interventions.ipynb) does all
+# - Say which directions the control was drawn from. [The chapter on edits](09_interventions.ipynb) does all
 #   this with more prompts, tasks and models.
 #
 # ## Exercises

@@ -374,7 +374,7 @@ for name, X in {"300 words": deep, "299 words and 'The'": spoilt}.items():
 #
 # - Both measures summarise the spectrum of the covariance.
 # - Both depend on the number of points. Compare at equal $n$, and say what $n$ was.
-# - A low value calls for a look at the points. [The chapter on fullness](10_fullness.ipynb) measures every
+# - A low value calls for a look at the points. [The chapter on fullness](11_fullness.ipynb) measures every
 #   layer of two models, on real text.
 #
 # ## Exercises

@@ -164,9 +164,9 @@ def bars(
     def along(column: str) -> alt.X:
         return alt.X(f"{column}:Q", title=title, scale=scale, axis=alt.Axis(tickCount=3))
 
-    chart: Any = base.mark_bar().encode(
-        along(value), _colour(data, by, legend=None), tooltip=[by, value]
-    )
+    # A shape has one colour throughout the book. For any other bar a colour would mean nothing.
+    colour = _colour(data, by, legend=None) if by == "shape" else alt.value("#56B4E9")
+    chart: Any = base.mark_bar().encode(along(value), color=colour, tooltip=[by, value])
     if "low" in data:
         chart += base.mark_rule(strokeWidth=1.5).encode(along("low"), x2="high:Q")
     if control:

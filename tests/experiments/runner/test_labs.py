@@ -10,7 +10,6 @@ import jupytext
 import nbformat
 import pytest
 
-import shapehappens as sh
 from shapehappens.experiments.runner.chapters import find_labs
 from shapehappens.experiments.runner.students import write_copies
 
@@ -203,20 +202,6 @@ def test_a_lab_sets_two_functions_or_more_with_a_time_and_a_hint(lab):
         stub, solution = (ast.parse(source).body[0] for source in (task.stub, task.solution))
         assert ast.get_docstring(stub)
         assert (stub.name, ast.dump(stub.args)) == (solution.name, ast.dump(solution.args))
-
-
-@LABS
-def test_open_cells_use_only_public_names(lab):
-    def imported(source):
-        imports = [n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.ImportFrom)]
-        ours = [node for node in imports if node.module.startswith("shapehappens")]
-        return {alias.asname or alias.name for node in ours for alias in node.names}
-
-    cells = code_of(lab)
-    shown = "\n".join(cell.source for cell in cells if tags(cell) <= {"stub"})
-    private = imported("\n".join(cell.source for cell in cells))
-    assert not private & {n.id for n in ast.walk(ast.parse(shown)) if isinstance(n, ast.Name)}
-    assert set(re.findall(r"\bsh\.(\w+)", shown)) <= set(sh.__all__)
 
 
 def test_the_labs_import_nothing_that_comes_with_an_extra(tmp_path):

@@ -22,7 +22,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from shapehappens import arrange, plant
 from shapehappens.experiments.pages import charts
-from shapehappens.plots.embed import vega_script
+from shapehappens.plots.embed import MIME, vega_script
 from shapehappens.plots.report import Section, report_html
 from shapehappens.plots.theme import cycle_colour
 
@@ -136,7 +136,8 @@ def test_a_page_works_from_a_file_on_a_phone(name, visit):
     assert page.locator("footer a[href$='.whl'], footer a[href$='.tar.gz']").count() == 2
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    assert name.startswith("book/") or page.locator(".chart svg").count()
+    has_chart = name.startswith("notebooks/") and MIME in (CHECKOUT / f"{name}.ipynb").read_text()
+    assert bool(page.locator(".chart svg").count()) == has_chart
     prose = page.locator("article p").all_inner_texts()
     assert not [text for text in prose if re.search(r"\$[^$]+\$|\\[a-z]+\{", text)]
     page.set_viewport_size({"width": 700, "height": 1000})  # the text of a sheet of A4
@@ -144,6 +145,13 @@ def test_a_page_works_from_a_file_on_a_phone(name, visit):
     edges = "parts => parts.filter(part => part.getBoundingClientRect().right > 700).length"
     assert page.locator("article table, .chart svg").evaluate_all(edges) == 0
     assert page.locator("article pre").evaluate_all(CUT_OFF) == []
+
+
+def test_the_scoreboard_fits_two_screens_of_a_laptop(visit):
+    (name,) = [name for name in PAGES if name.endswith("scoreboard")]
+    page = visit(name, viewport={"width": 1440, "height": 900})
+    table = page.locator("article table").bounding_box()
+    assert table["y"] + table["height"] <= 2 * 900
 
 
 def test_a_wide_chart_with_a_long_legend_fits_a_phone(visit, tmp_path):
