@@ -133,7 +133,7 @@ if (profile, n) == ("book", None):
     }
     evidence = Evidence(stored, get_profile(profile))
     with checking("on six tasks of eight"):
-        assert own_prompts.words_reach(evidence).count == "6 of 8"
+        assert own_prompts.words_reach(evidence).tally == "6 of 8"
     with checking(
         "a score of 7.4 to 9.2. But the question names the season, and alone, with no dates at all, it scores 7.5 to 8.9"
     ):

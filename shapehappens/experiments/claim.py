@@ -99,7 +99,7 @@ class Finding(NamedTuple):
         return sum(map(bool, self.cases))
 
     @property
-    def count(self) -> str:
+    def tally(self) -> str:
         """That number, out of all cases."""
         return f"{self.passed} of {len(self.cases)}"
 

@@ -134,7 +134,7 @@ def table_four(e: Evidence) -> Answers:
     )
     reach, pick = own_prompts.words_reach(e), own_prompts.words_pick(e)
     counted = (
-        f"A count of the words, with no model, reaches the published score on {reach.count} "
+        f"A count of the words, with no model, reaches the published score on {reach.tally} "
         f"tasks, and picks the shape on {pick.passed}"
     )
     apart = e.table("windows", "scores").query("shape == 'circular' and days == days.max()")

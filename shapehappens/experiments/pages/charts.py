@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from shapehappens.plots.names import widening, written
-from shapehappens.plots.theme import SHAPE_COLOURS, in_order, shape_colour
+from shapehappens.plots.theme import CATEGORICAL, SHAPE_COLOURS, in_order, shape_colour
 
 SPREAD = "random height"
 _NAME_SIZE = 12
+_BAR = CATEGORICAL[5]  # light, so that a whisker shows on it
 MEASURE_TITLES = {"isoscore": "IsoScore", "linear_id": "Linear-ID (dimensions)"}
 
 
@@ -165,7 +166,7 @@ def bars(
         return alt.X(f"{column}:Q", title=title, scale=scale, axis=alt.Axis(tickCount=3))
 
     # A shape has one colour throughout the book. For any other bar a colour would mean nothing.
-    colour = _colour(data, by, legend=None) if by == "shape" else alt.value("#56B4E9")
+    colour = _colour(data, by, legend=None) if by == "shape" else alt.value(_BAR)
     chart: Any = base.mark_bar().encode(along(value), color=colour, tooltip=[by, value])
     if "low" in data:
         chart += base.mark_rule(strokeWidth=1.5).encode(along("low"), x2="high:Q")

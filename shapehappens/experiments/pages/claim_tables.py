@@ -1,6 +1,6 @@
 """The scoreboard and the list of every claim, as Markdown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
@@ -39,15 +39,15 @@ def _rule(row: pd.Series) -> str:
     found: Finding = row["found"]
     if not len(found.cases):
         return f"**Not tested.** {row['rule']}"
-    twin = f", and by the twin in {row['twin'].count}" if row["twin"] else ""
+    twin = f", and by the twin in {row['twin'].tally}" if row["twin"] else ""
     notes = {"On": ", ".join(dict.fromkeys(found.models))}
     if not all(found.cases):
         notes["Positive control"] = found.control or "None"
         notes["Smallest effect that would show"] = found.detectable
     small = " ".join(f"*{name}:* {note}." for name, note in notes.items() if note)
-    return f"**Met in {found.count}{twin}.** {row['rule']} <small>{small}</small>"
+    return f"**Met in {found.tally}{twin}.** {row['rule']} <small>{small}</small>"
 
 
-def _table(titles: list[str], rows: Iterable[list[object]]) -> None:
-    lines = [titles, ["---"] * len(titles), *rows]
+def _table(titles: list[str], rows: Iterable[Sequence[object]]) -> None:
+    lines: list[Sequence[object]] = [titles, ["---"] * len(titles), *rows]
     say("\n".join(f"| {' | '.join(map(str, cells))} |" for cells in lines))

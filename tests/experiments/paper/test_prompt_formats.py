@@ -37,5 +37,5 @@ def test_a_gap_between_harmless_edits_meets_no_rule():
     for name in ("noise", "repeat"):
         tables[name] = tables[name].assign(change_high=0.1, gap_high=-0.1)
     found = every_claim({"larger": tables}, PROFILES["book"])["found"]["larger"]
-    outcomes = [(each.count, each.control) for each in found.filter(regex="noise|fair")]
+    outcomes = [(each.tally, each.control) for each in found.filter(regex="noise|fair")]
     assert outcomes == [("0 of 4", "")] * 3
