@@ -63,29 +63,31 @@ figure(
 # Read a date to a language model, and its *state*, the vector that it computes for that word, lands on a
 # ring. Nobody asked for this ring: the axes were chosen with no knowledge of the months' order.
 #
-# The paper *Shape Happens* (Tiblias et al., 2025) gives a method for finding such shapes, and makes three
-# findings. We recompute them on open models, and set each beside a *control*: a run that ought to fail.
+# The paper *Shape Happens* (Tiblias et al., 2025) gives a method for finding such shapes, and a *score*
+# for how well one fits: 1 or less by chance. It gives a model three people's dates, asks a question about
+# them, and makes three findings. We recompute those on open models, and set each beside a *control*: a
+# run that ought to fail.
 #
 # ## Does the paper hold?
 #
 # **[F1](06_shapes.ipynb): each kind of time has its own shape. It holds in part.** Where a model reads a
-# date or a length of time, the shape is real. But the paper measures at the end of the prompt, and there
-# a mere count of the words, with no model, [reaches its scores](07_table_four.ipynb) on **six tasks of
-# eight**.
+# date or a length of time, the shape is real. But the paper's main table is read at the end of the
+# prompt. There, counting how often each word occurs, with no model, [reaches its
+# scores](07_table_four.ipynb) on **six tasks of eight**.
 #
-# **[F2](08_cues.ipynb): the question reshapes it. We cannot tell.** The paper's clusters of seasons do
-# appear, with a score of 7.4 to 9.2. But the question names the season, and alone, with no dates at all,
-# it scores **7.5 to 8.9**.
+# **[F2](08_cues.ipynb): the question reshapes it. We cannot tell.** Asked about seasons, our models do
+# show the paper's clusters, with a score of 7.4 to 9.2. But the question names the season, and alone,
+# with no dates at all, it scores **7.5 to 8.9**.
 #
-# **[F3](09_interventions.ipynb): the model uses the shape. It holds, though the paper's own test mostly
-# cannot show it.** That test compares long edits with far shorter ones. In a fair test, on a small model
-# that we taught the task, swapping two dates on the circle swaps **61% to 66%** of the answers, against 24% to 28%
-# for a control. That takes a plane found by least squares: the paper's own plane swaps none.
+# **[F3](09_interventions.ipynb): the model uses the shape. It holds in a small model that we taught, but
+# the paper's own test mostly cannot show it.** That test compares strong noise with far weaker noise.
+# When we swap two dates on the circle instead, **61% to 66%** of the answers swap, against 24% to 28% for
+# a control. That takes our way of finding the circle: the paper's gives 16% to 19%.
 #
-# **[The poster](11_fullness.ipynb) on how much of its space a model uses: two claims of three
-# reproduce.** Nouns spread more evenly than articles. Training on a reader's gaze [empties the last
-# layer](12_pretraining.ipynb), from 548 dimensions to 3, but shuffled gaze leaves only **89**. Whether
-# the order of training matters, our runs are too short to tell.
+# We also test a second source, **[a poster](11_fullness.ipynb) on how much of its space a model uses.
+# Much of it reproduces.** Nouns spread more evenly than articles. Training on one reader's eye movements
+# [empties the last layer](12_pretraining.ipynb), from 548 dimensions to 3. But shuffled movements empty
+# most of it too, to **89**. Whether the order of training matters, our runs are too short to tell.
 #
 # The [scoreboard](15_scoreboard.ipynb) has twelve claims on one page. Our models have at most 3 billion
 # parameters, and the paper's have 2 to 70 billion, so what fails here [may hold
@@ -104,7 +106,8 @@ figure(
 # found.plot()
 # ```
 #
-# That takes about a minute on two cores, once you have [installed the package](../book/running.md). Read
+# `TE` is the token of the date. The example takes about a minute on two cores, once
+# you have [installed the package](../book/running.md). Read
 # on from the [playground](01_playground.ipynb), build the method in [four labs](../book/teaching.md), or
 # test [a feature of your own](13_your_own.ipynb). Linear algebra is all that you need.
 
@@ -114,7 +117,7 @@ from shapehappens.experiments.claim import Evidence, span
 from shapehappens.experiments.pages.checks import checking
 from shapehappens.experiments.paper.claims import own_prompts, shapes
 from shapehappens.experiments.poster.claims import last_layer
-from shapehappens.experiments.solver.date_swaps import OWN_WAY, SHUFFLED
+from shapehappens.experiments.solver.date_swaps import OWN_WAY, SHUFFLED, STRETCHED
 
 if (profile, n) == ("book", None):
     with checking("On the left the twelve months form a ring, in order"):
@@ -141,7 +144,7 @@ if (profile, n) == ("book", None):
             "site"
         )["score"]
         assert seasons.agg(span, digits=1).tolist() == ["7.4 to 9.2", "7.5 to 8.9"]
-    with checking("swaps 61% to 66% of the answers, against 24% to 28%"):
+    with checking("61% to 66% of the answers swap, against 24% to 28%"):
         swaps = (
             results("binding", profile)["swaps"]
             .query("layer == 1")
@@ -152,6 +155,10 @@ if (profile, n) == ("book", None):
             "0.61 to 0.66",
             "0.24 to 0.28",
         ]
-    with checking("from 548 dimensions to 3, but shuffled gaze leaves only 89"):
+    with checking("the paper's gives 16% to 19%"):
+        assert swaps.filter(like=STRETCHED).item() == "0.16 to 0.19"
+    with checking(
+        "from 548 dimensions to 3. But shuffled movements empty most of it too, to 89"
+    ):
         left = last_layer(evidence, ["Italian"]).groupby("task")["linear_id"].mean()
         assert left[["nothing", "gaze", "shuffled gaze"]].tolist() == [548, 3, 89]

@@ -17,7 +17,7 @@
 # no model, and runs in about 20 seconds.
 
 # %% tags=["parameters"]
-profile = "book"
+profile = "book"  # every chapter has this: the size of the stored runs that it reads
 n = 240  # points in each data set
 d = 40  # dimensions
 
@@ -87,8 +87,8 @@ figure(
 # 1. Plant `circular`, and raise the noise until the verdict gives up.
 # 2. Put the noise back to 0. Plant `twelve clusters`, which have no order at all, and guess `circular`.
 #    You get a fine ring and a high score. Only alignment notices.
-# 3. Plant `nothing`. The slider now deals new noise at each step. The circle has the best score every
-#    time, but so has its white dot.
+# 3. Plant `nothing`. The slider now deals new noise at each step. The circle has the best
+# score every time, but so it has on shuffled labels, the white dots.
 #
 # ## Take-aways
 #
@@ -143,7 +143,9 @@ if (n, d) == (240, 40):
         assert set(cases.query("truth == 'nothing' or sigma == 5")["verdict"]) == {
             "none"
         }
-    with checking("The circle has the best score every time, but so has its white dot"):
+    with checking(
+        "The circle has the best score every time, but so it has on shuffled labels"
+    ):
         empty = cases.query("truth == 'nothing'").set_index("shape").groupby("level")
         assert (empty[["score", "chance"]].idxmax() == "circular").all(axis=None)
     with checking("The circle wins, as it should"):

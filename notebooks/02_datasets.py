@@ -157,8 +157,9 @@ figure(
 #
 # ## So can the cue
 #
-# Independent dates have a price. If the cue always asked who was *first*, the other dates would always be
-# later. So our cue asks for the first or the last person, as the dates require.
+# Independent dates have a price. If the cue always asked who was *first*, the answer
+# would always be the earliest of three. So our cue asks for the first or the last person,
+# whichever picks out the date that we drew for the answer.
 #
 # The word "first" then hints at an early date. This cannot touch TE, since a model reads from left to
 # right and TE comes before the cue. It does reach LP.

@@ -48,7 +48,7 @@ X.shape
 # ## From a wish to a formula
 #
 # A shape is a rule $d(y_i, y_j)$ for how far apart two labels ought to be. For a circle, with
-# labels as fractions of a year, it is the chord between them (Eq. 3). We wish for a matrix $W$ that
+# labels as fractions of a year, it is the chord between them. We wish for a matrix $W$ that
 # gives the activations those distances:
 #
 # $$\mathcal{L}(W) = \sum_{i<j} \left( \lVert W(x_i - x_j) \rVert^2 - d(y_i, y_j)^2 \right)^2. \tag{1}$$
@@ -58,7 +58,7 @@ X.shape
 # **Step 1: find points that have the ideal distances.** This is classical MDS, and it uses the
 # labels alone. Since $d_{ij}^2 = \lVert Y_i \rVert^2 + \lVert Y_j \rVert^2 - 2\, Y_i \cdot Y_j$,
 # subtracting the row and column means of the squared distances $D$ leaves only the inner products.
-# An eigendecomposition then factors them into coordinates:
+# The top $m$ eigenvectors then give $m$ coordinates:
 #
 # $$B = -\tfrac12 H D H = V \Lambda V^\top, \qquad Y = V_m \Lambda_m^{1/2}, \qquad H = I - \tfrac1n \mathbf{1}\mathbf{1}^\top. \tag{5–8}$$
 

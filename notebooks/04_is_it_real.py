@@ -176,15 +176,16 @@ print(f"The true order: {true:.2f}. The best of 999 shuffles: {max(shuffled):.2f
 # `discover` first takes out each month's average likeness to the others, which puts chance at 0 for every
 # shape. It then asks three questions.
 #
-# 1. **Is there an order?** Each shuffle gets the best alignment of *any* layer and shape, so that the
-#    search is paid for. An order needs a p-value of 0.01 or less. With none, the verdict is `cluster` if
+# 1. **Is there an order?** We try every layer and shape, so each shuffle may pick its best one too. An
+# order needs a p-value of 0.01 or less. With none, the verdict is `cluster` if
 #    the months can at least be told apart.
-# 2. **Do its ends meet?** Lay the months on rings with a wider and wider
-#    [**gap**](../book/glossary.md#gap) between December and January, and see which rings align. A gap
-#    that is surely a quarter of a year or less is a closed loop. One that is surely wider is an open
-#    path. If the data allow both, the verdict is `ordered`.
-# 3. **Which shape?** Of the closed shapes, or of the open ones, the one that aligns best. A rival that it
-#    does not lead by more than the noise is a **tie**. If a free curve does clearly better than all, the
+# 2. **Do its ends meet?** Try rings with an empty
+# [**gap**](../book/glossary.md#gap) after December, measured in years: 0 is a
+# circle,
+#    1 a half circle, and 8 nearly a line. A gap that is surely 0.25 or less is a closed loop, and one that is surely
+#    wider an open path. If the data allow both, the verdict is `ordered`.
+# 3. **Which shape?** Of the closed shapes, or of the open ones, the one that aligns best. A rival within the
+#    noise is a **tie**. If a smooth curve of any form does clearly better than all, the
 #    verdict is `curve`.
 
 # %%

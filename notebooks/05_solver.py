@@ -10,7 +10,7 @@
 # # Which models can do the task?
 #
 # **Small models only guess at the paper's tasks. So we teach one, the solver, and add a model of 3
-# billion parameters that can do half of them as it comes.** Each of the paper's findings is then tested
+# billion parameters that beats chance on half of them, given examples.** Each of the paper's findings is then tested
 # on all three kinds.
 #
 # The paper is about models that *reason* with their shapes, and a model that cannot answer tells us

@@ -10,8 +10,8 @@
 # # F1: does each kind of time have its own shape?
 #
 # **In part. Where a date or a length of time is read, three model families hold much the same shape, and
-# an untrained network does not.** The hours do not close into a circle. At the last token, where the
-# paper looks, only the logarithmic scale for frequencies wins in every trained model.
+# an untrained network does not.** The hours do not close into a circle. At the last token, which the paper's
+# Table 4 reads, only the logarithmic scale for frequencies wins in every trained model.
 #
 # The paper's first finding, F1, is that each kind of time has a shape that suits it, and that different
 # models arrive at the same one.
@@ -105,10 +105,10 @@ figure(
 )
 
 # %% [markdown]
-# **The three families get the same verdict on four of the five tasks.** Both lengths of time are a bent
-# logarithmic line, and the hours an open curve.
+# **The three families get the same verdict on every task but dates.** Both lengths
+# of time are a logarithmic arc, and the hours an open curve.
 #
-# On the fourth, historical events, they agree on having no shape. The paper finds a half circle. But we
+# On `notable`, the historical events, they agree on having no shape. The paper finds a half circle. But we
 # do not know that models this small can date those events, so we cannot tell.
 #
 # The untrained network has no order for dates or hours. It has one for lengths, if only because "3 weeks"
@@ -196,11 +196,11 @@ figure(
 # task](18_other_solvers.ipynb#does-the-time-of-day-stay-where-it-is-written). The circle scores over 4 at
 # TE, and under 1.5 at LP and A.
 #
-# **But the ring is the fit's doing.** Left to themselves, the hours are an open curve, with a gap of 0.75
-# to 1. We see no sign that 23:00 comes back round to 0:00.
+# **But their main shape is open.** With no fit, the hours have a gap of 0.75 to 1, like a
+# half circle. We see no sign that 23:00 comes back round to 0:00.
 #
 # Could `discover` have seen a circle here? For a [positive control](../book/glossary.md#positive-control)
-# we add one to each model's states. It is found in every model.
+# we add one to each model's states. It is found once it holds 20% to 50% of the variance, so a fainter one would be missed.
 #
 # ## Is the shape there at the last token?
 #
@@ -283,7 +283,7 @@ figure(
 # **On `duration` it wins only in two small models.** In the solvers and the 3B model, which can do the
 # task, a line or a half circle is ahead.
 #
-# **On `date` the circle wins in none of our models**, on these prompts. The solvers do fetch the answer's date, but a half
+# **On our `date` prompts the circle wins in none of our models.** The solvers do fetch the answer's date, but a half
 # circle fits it better. "First" and "last" need only a line: nothing in them joins December to January.
 #
 # On `time_of_day` the circle mostly wins, as in the paper, with a score close to its chance level of 1.
@@ -294,14 +294,13 @@ figure(
 #
 # ## Take-aways
 #
-# - Where a value is read, dates lie on a circle and lengths of time on a logarithmic scale. Both survive
-#   their controls.
+# - Where a value is read, lengths of time lie on a logarithmic scale, and dates on a circle, which in Pythia may not close.
 # - The hours can be projected onto a circle, but they lie on an open curve.
 # - At the last token, with independent values, only one of the paper's five shapes recurs clearly.
 #
 # ## Exercises
 #
-# **Is it really the logarithm?** (Medium, 15 minutes.) The logarithm is the limit of $y^p$ as $p$ goes to 0.
+# **Is it really the logarithm?** (Medium, 15 minutes.) As $p$ goes to 0, $(y^p - 1)/p$ tends to $\log y$.
 # Score a line over several powers, on expressions that the fit never saw. *Hint:* raise the labels to
 # the power, and reuse `by_expression`. You should see a peak near 0.
 
@@ -359,7 +358,7 @@ if (profile, n) == ("book", 200):
             and pd.DataFrame(scores).stack().nlargest(2).min() < 1
         )
     verdicts = at_te.pivot(index="task", columns="model", values="verdict")
-    with checking("The three families get the same verdict on four of the five tasks"):
+    with checking("The three families get the same verdict on every task but dates"):
         agreed = {"notable": "none", "time_of_day": "curve"} | dict.fromkeys(
             ["duration", "periodic"], "log_semicircular"
         )
@@ -388,9 +387,9 @@ if (profile, n) == ("book", 200):
             "task == 'time_of_day' and site == 'TE' and model in @trained"
         )
         assert span(open_by["gap"]) == "0.75 to 1.00"
-    with checking("It is found in every model"):
+    with checking("It is found once it holds 20% to 50% of the variance"):
         stored = {"temporal": tables, "sensitivity": results("sensitivity", profile)}
-        assert shapes.hours(Evidence(stored, settings)).control
+        assert "20.0 to 50.0%" in shapes.hours(Evidence(stored, settings)).detectable
     ours = at_lp.query("reader not in ['published', 'untrained']").assign(
         won=lambda t: t["wins"] == "it wins"
     )

@@ -10,7 +10,7 @@
 # # Table 4 without a model
 #
 # **On the authors' own prompts, a count of each prompt's words reaches the paper's scores on six of its
-# eight tasks, and picks the paper's shape on six.** It does not pick the circle on `date`, so that winner
+# eight tasks, and the paper's shape wins or ties on six.** It does not pick the circle on `date`, so that winner
 # may be a model's own. But in our model of the paper's size, the circle does not win.
 #
 # The paper's Table 4 gives, for each task, the shape that fits best at [LP](../book/glossary.md#site),
@@ -18,7 +18,7 @@
 # a model holds the answer's value. What would the table show with no model at all?
 #
 # You will build that control, and then see the paper's whole experiment on `date` repeated in the 3B
-# model. We wrote down each rule before its run. The chapter runs in about ten seconds.
+# model. We fixed what would count as a result before each run. The chapter runs in about ten seconds.
 
 # %% tags=["parameters"]
 profile = "book"
@@ -94,13 +94,14 @@ table(
 # **Mostly they do not.** On six tasks the word counts score at least as high as the lowest of the paper's
 # three main models, and on all six they beat the highest too.
 #
-# On `duration` the two ranges overlap, and the counts' mean falls 0.02 short. On `time_of_day` they
+# On `duration` the two ranges overlap, and the counts' mean falls 0.02 short
+# of the lowest published score. On `time_of_day` they
 # stay at chance, about 1, and the paper's models are only a little above it.
 #
 # ## Why is a count enough?
 #
-# In the three tasks about classes, the question itself names the class. In the others, a prompt's three
-# values lie close together, so that any of them tells the answer's. If all three dates are near May, LP
+# In the three tasks about classes, the question itself names the class. In four more, a prompt's three values lie
+# close together, so that any of them tells the answer's. If all three dates are near May, LP
 # can place the answer's by just averaging the words that it has seen.
 #
 # To test that, we vary the [**window**](../book/glossary.md#window): the most days by which the other two
@@ -152,8 +153,8 @@ table(
 #
 # ## Does the circle win in a model of the paper's size?
 #
-# So we repeat the paper's experiment on `date`. [The 3B model](05_solver.ipynb#a-model-of-the-papers-size) reads the authors' file until
-# it has answered 500 prompts correctly, and we keep those.
+# So we repeat the paper's experiment on `date`. [The 3B model](05_solver.ipynb#a-model-of-the-papers-size) reads
+# the authors' file in batches, and we keep the first 500 prompts that it answers correctly.
 #
 # We depart from the paper in two ways. On the plain prompt the model is not clearly above chance, so it gets its chat
 # template and three solved examples. And its answer is the likeliest of the three names, not a generated text.
@@ -188,10 +189,13 @@ close = show_run(AUTHORS)
 # **It does not win.** The circle scores 2.11, a little under the paper's range, and the half circle
 # 2.34. That lead is only about as large as the half circle's spread over folds.
 #
-# On the same rows the untrained network gives the circle 2.40, and the word counts 3.87. Both are above the model.
+# On the same rows the untrained network gives the circle 2.40, and the word counts
+# 3.87. Both are above the model. Here that network reads the template and the
+# examples too, so its score differs from the one before.
 #
 # The score is a blunt judge of shapes. At TE, the date's own token, this model's circle scores 6.7, and
-# yet the line wins. So we also ask `discover`, which estimates the [gap](../book/glossary.md#gap) between December and January.
+# yet the line wins. So we also ask `discover`, which estimates the
+# [gap](../book/glossary.md#gap) between December and January.
 
 # %% tags=["hide-input"]
 verdicts = verdicts_of(deciding["geometry"]).set_index(["dates", "reader"])
@@ -217,8 +221,8 @@ apart = show_run(INDEPENDENT)
 # **Most of it goes.** The circle falls from 2.11 to 1.34, where shuffled labels give 0.97. The word
 # counts reach 1.25: one date of the three is still the answer's, and whoever is "first" tends to be early.
 #
-# The verdicts above remove the effect of the cue's word. They then show an order in the counts, and none in the model,
-# though narrowly (p = 0.013).
+# The last table's rows for independent dates allow for the cue's word. They show an
+# order in the counts. The model just misses one (p = 0.013).
 #
 # ## What this does not show
 #
@@ -328,7 +332,7 @@ if profile == "book":
         assert_near(
             apart.loc["circular", [larger, WORD_COUNTS]], [1.34, 1.25], within=0.005
         )
-    with checking("though narrowly (p = 0.013)"):
+    with checking("just misses one (p = 0.013)"):
         assert_near(
             verdicts.loc[(INDEPENDENT, larger), "p_order"], 0.013, within=0.0005
         )

@@ -10,16 +10,16 @@
 # # F2: does the question reshape it?
 #
 # **We cannot tell. The paper's clusters do appear, but they are there with the question alone, with no
-# dates at all.** In a fairer test we find no reshaping. What a model has been *taught* does shape the
-# dates at its last token.
+# dates at all.** One fairer test finds no reshaping. In another, a question
+# closes the year into a circle, in two seeds of three.
 #
 # The paper's second finding, F2, comes from giving a model the same three dates under different
 # [cues](../book/glossary.md#cue). At [LP](../book/glossary.md#site), the last token, it sees a circle
 # when the cue is about order, and clusters when it is about seasons. It concludes that the model reshapes
 # its context to suit the question.
 #
-# You will reproduce that picture, and see a control explain it in [all three kinds of
-# model](05_solver.ipynb). The chapter runs in about half a minute.
+# You will reproduce that picture, see a control explain it, and try those tests on [the
+# solver](05_solver.ipynb). The chapter runs in about half a minute.
 
 # %% tags=["parameters"]
 profile = "book"
@@ -53,10 +53,10 @@ for column in ("text", "cue"):
     print(f"Score {scores[column]:.1f}, on prompts like: {prompts[column][0]}")
 
 # %% [markdown]
-# The cue alone scores no lower. It says "in spring", and the label *is* spring, so LP only has to
+# The cue alone scores no lower. It says "in summer", and the label *is* summer, so LP only has to
 # remember the word before it.
 #
-# Here is the same on 500 prompts, under each of the paper's three cues.
+# Here is the same under each of the paper's three cues. With 500 prompts and the best layer, the scores are higher.
 
 # %% tags=["hide-input"]
 import altair as alt
@@ -112,8 +112,8 @@ table(
 )
 
 # %% [markdown]
-# The clusters reproduce, with scores as high as the published ones. But they are just as clean with no
-# dates at all, even in the untrained network.
+# The clusters reproduce, with scores as high as the published ones. But they are just as
+# clean with no dates at all, and then even the untrained network has them.
 #
 # ## Is a model that can do the task any different?
 #
@@ -139,9 +139,8 @@ table(
 # **The paper's picture reproduces.** Under each cue, the geometry that it asks about aligns best, in
 # every seed.
 #
-# **But it does not survive its controls.** It is as clear with the three statements deleted, and in the
-# model before fine-tuning. So this picture would appear whether or not the model reshapes its context,
-# and it cannot tell us which.
+# **But its controls show the same.** It is as clear with the three statements deleted, and in the model before
+# fine-tuning. Even "first" or "last" hints at the date, so the cue's words alone draw this picture.
 #
 # ## Does the question change what is kept?
 #
@@ -213,9 +212,8 @@ figure(
 # **By the paper's score, it does.** At LP the answer's date scores 2.2 to 2.7 over the seeds and cues,
 # and the other 1.3 to 1.7. A weaker copy appears at A.
 #
-# Our rule asked for more: that `discover` finds the months in order, and more clearly than before
-# fine-tuning. Every seed has the order at LP, but it is clearly new only under "last". At A it is found
-# in one case of six.
+# Before the run we had asked for more: that `discover` finds the months in order, and more clearly than before
+# fine-tuning. At LP every seed passes under "last", and none under "first". At A none does.
 #
 # ## Does the task choose the shape?
 #
@@ -273,8 +271,8 @@ figure(
 #
 # - The paper's clusters need no context, because its cues name the class. Delete the context before you
 #   credit it.
-# - A solver fetches the answer's date, in the order that it was taught. About as much of it comes along
-#   whatever was asked.
+# - A solver fetches the answer's date, in the order that it was taught. About as much of it comes along whatever was asked.
+# - A question that goes round the year can close it into a circle, as the paper suggests.
 #
 # ## Exercises
 #
@@ -310,9 +308,7 @@ if (profile, n) == ("book", 80):
             span(published_scores().query("task == 'date_season'")["score"], 1)
             == "6.9 to 8.2"
         )
-    with checking(
-        "they are just as clean with no dates at all, even in the untrained network"
-    ):
+    with checking("they are just as clean with no dates at all"):
         assert (
             alone["LP, cue alone"].min() > 6
             and alone["LP"].drop(settings.control.label).min() > 7
@@ -349,12 +345,14 @@ if (profile, n) == ("book", 80):
             "2.2 to 2.7",
             "1.3 to 1.7",
         ]
-    with checking("it is clearly new only under"):
+    with checking("At LP every seed passes under"):
         arrived = verdicts_of(forming["geometry"]).query(
             "verdict not in ['none', 'cluster']"
         )
-        assert arrived["site"].value_counts().to_dict() == {"LP": 6, "A": 1}
-        assert arrived.query("p_baseline <= 0.01")["cue"].tolist() == ["last"] * 3
+        assert (
+            arrived.query("p_baseline <= 0.01")[["site", "cue"]].to_numpy().tolist()
+            == [["LP", "last"]] * 3
+        )
     with checking("In two seeds of three, the year closes"):
         closed = by_cue.query("verdict == 'circular'")[["cue", "solver"]]
         assert closed.to_numpy().tolist() == [["next", "seed 0"], ["next", "seed 2"]]

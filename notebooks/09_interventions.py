@@ -9,17 +9,18 @@
 # %% [markdown]
 # # F3: does the model use the shape?
 #
-# **Yes: move a date along the circle, and the answer follows. But the paper's own test mostly cannot show
+# **In a model that we taught, yes: swap two dates on the circle, and most
+# answers swap. But the paper's own test mostly cannot show
 # it.** Its random control is far shorter than the noise that it is compared with. At equal length the
-# difference goes, except in the 3B model.
+# difference goes, except on one task in the 3B model.
 #
 # A shape can sit in the states and play no part in the answer. To find out, change the shape and watch
 # the answer. That is the paper's third finding, F3. It adds noise inside the
 # [subspace](../book/glossary.md#subspace) that SMDS found, such as the plane of the circle, and sees
 # accuracy fall. Noise in a random subspace does nothing.
 #
-# You will run that test, make its control fair, and then try two sharper ones, in [all three kinds of
-# model](05_solver.ipynb). The chapter runs in about half a minute, and [a lab](lab_editing.ipynb) has you
+# You will run that test, make its control fair, and then try sharper ones. The chapter
+# runs in about half a minute, and [a lab](lab_editing.ipynb) has you
 # write the edit yourself.
 
 # %% tags=["parameters"]
@@ -95,8 +96,10 @@ matched = tried(
 #
 # ## Does the paper's result reproduce?
 #
-# The solver can do two of the paper's own tasks, so it gets the paper's own settings. The authors try
-# subspaces of $m$ = 2 to 500 dimensions, and σ up to 50.
+# [The solver](05_solver.ipynb) gets two of the paper's own tasks, with its penalty and its
+# σ of up to 50. The authors also raise $m$ from 2 to 500. A circle has only two dimensions,
+# so we fill the rest with its [**harmonics**](../book/glossary.md#harmonic): the circles
+# traced at two, three and more times the angle.
 
 # %% tags=["hide-input"]
 import pandas as pd
@@ -139,8 +142,9 @@ figure(
 # **In a plane it needs σ = 300**, which we added afterwards. A σ does not carry over between models, so
 # the paper's own may be more sensitive.
 #
-# The other models agree, more weakly. In the small ones SMDS noise costs 0 to 15 points of accuracy, and
-# the control none. On `date` in the 3B model it lowers the probability of the right answer, and the
+# The other models agree, more weakly. In the small ones SMDS noise costs 0 to 15 points of
+# accuracy, and the control none. Those edits are half as long as the live one. On `date` in the
+# 3B model it lowers the probability of the right answer, and the
 # control does not.
 #
 # But at the paper's settings, that control is 15 to 36 times shorter in the small models, and at least 6
@@ -202,9 +206,9 @@ figure(
 # **In the small models and the solver, the difference is gone.** This noise shows that they need the
 # token. It does not single out the shape, and noise among the top components mostly does more harm.
 #
-# **In the 3B model it survives, by a little.** On 160 prompts of `date`, SMDS noise costs 7 points more
-# than a random plane. Our rule named the answer's log-probability, which falls by 0.22 more (0.11 to
-# 0.34). Part of that is because the random noise happens to help.
+# **In the 3B model it survives on one task.** On 160 prompts of `date`, SMDS noise costs 7 points more than a
+# random plane. We had chosen to judge by the answer's log-probability, which falls by 0.22 more (0.11 to 0.34).
+# But the noise itself costs only 2 points: the random noise happens to help.
 #
 # Against the top components, the log-probability cannot tell, though accuracy again favours the paper. On
 # [three other tasks](19_more_edits.ipynb#the-3b-model-on-four-tasks) we had too few prompts to tell.
@@ -220,9 +224,9 @@ figure(
 # Noise shows only that something breaks. If the model reads the month from the circle, then turning the
 # circle by $k$ months should turn the answer by $k$.
 #
-# A circle has two coordinates, $\cos\theta$ and $\sin\theta$. Adding those of $2\theta$ and $3\theta$,
-# its next two [**harmonics**](../book/glossary.md#harmonic), lets neighbouring months differ more
-# sharply. We regress the states on all six, and add twice the step from one month's place to another's.
+# A circle has two coordinates, $\cos\theta$ and $\sin\theta$. Adding those of $2\theta$ and $3\theta$ lets
+# neighbouring months differ more sharply. We regress the states on all six, and add the step from one
+# month's place to another's. It is doubled, as that worked best on other prompts.
 # The text never changes.
 
 # %%
@@ -278,7 +282,7 @@ figure(
 )
 
 # %% [markdown]
-# **Much of the steering needs no real order.** The best turn brings the intended month in 61% and 70% of
+# **Much of the steering needs no real order.** This turn brings the intended month in 61% and 70% of
 # prompts, and made-up calendars reach about 41%.
 #
 # **What survives is the way to a held-out month.** The true order reaches it in 26% and 22% of prompts,
@@ -292,7 +296,7 @@ figure(
 #
 # [`causal_test`](../book/causal.md) runs the held-out test on any prompts, and allows for that. It says
 # "used" only if the true order beats 39 shuffled ones, and the model then *gives* the held-out answer
-# clearly more often than a guesser would.
+# clearly more often than a guesser would. "Not tested" means that it cannot tell.
 
 # %% tags=["hide-input"]
 usage = results("usage", profile)["verdicts"].query("accuracy > 2 * chance")
@@ -320,8 +324,9 @@ table(
 # shuffled months, stretched to the same length. The [positive
 # control](../book/glossary.md#positive-control) exchanges all that marks the month.
 #
-# There are two ways to say which dimensions lie in the circle. One is the plane that SMDS *reads* from.
-# The other, by least squares, is the plane along which the months themselves differ.
+# There are two ways to say which dimensions lie in the circle. SMDS regresses the circle on the states,
+# which gives the plane that is best to *read* from. The reverse, "least squares", regresses the states
+# on the circle, and gives the plane along which the months differ.
 
 # %% tags=["hide-input"]
 swaps = results("binding", profile)["swaps"]
@@ -345,19 +350,25 @@ figure(
 
 # %% [markdown]
 # **In the plane of least squares, yes.** Two dimensions swap the answer in 61% to 66% of the prompts, and
-# shuffled months in 24% to 28%. This is the best evidence in the book that the shape is used.
+# shuffled months in 24% to 28%. This is the best evidence in the book that the shape is
+# used. It does not show that the loop matters: we did not try a line.
 #
-# **In the SMDS plane, no.** It swaps none. That edit is much shorter, but stretched to the same length it
-# still stays under a fifth. A direction from which a feature can be read need not be one that the model
+# **In the SMDS plane, no.** It swaps none as it is, since that edit is much shorter.
+# Stretched to the same length it swaps 16% to 19%, fewer than the control. A direction
+# from which a feature can be read need not be one that the model
 # listens to.
 #
-# The swap works up to layer 12. By layer 18 even the whole month has no effect, because LP has already
-# fetched what it needs.
+# The swap works up to layer 12. By layer 18 even the whole month has no
+# effect, because LP has already fetched what it needs.
+#
+# The paper has a second argument for F3: better shapes go with better accuracy. We have [too
+# few able models](19_more_edits.ipynb#do-better-shapes-go-with-better-answers) to test that.
+# In the solver, the shape and the skill do arrive together.
 #
 # ## Take-aways
 #
 # - A control edit must be as long as the edit that it stands beside.
-# - With that control, and at its own settings, the paper's noise singles out the shape only in our largest model.
+# - With that control, the paper's noise singles out the circle's plane only in our largest model, or with another penalty.
 # - Steering and swaps do show use: the answer follows the true order of the months more than a made-up
 #   one.
 #
@@ -414,6 +425,8 @@ if (profile, sigma) == ("book", 50):
     with checking("SMDS noise costs 0 to 15 points of accuracy, and the control none"):
         assert_near(papers["change"].agg(["max", "min"]), [0, -0.15], within=0.006)
         assert theirs["change"].abs().max() < 0.01
+        live = lengths(in_shape).mean() / lengths(X - X.mean(axis=0)).mean()
+        assert_near(papers["length"] / live, 0.5, within=0.05)
     with checking(
         "it lowers the probability of the right answer, and the control does not"
     ):
@@ -447,7 +460,7 @@ if (profile, sigma) == ("book", 50):
             [-0.07, -0.22, -0.34, -0.11],
             within=0.005,
         )
-        assert repeat.loc[RANDOM, "change"] > 0
+        assert_near(repeat.eval("clean - accuracy")[SMDS], 0.02, within=0.005)
     with checking(
         "the log-probability cannot tell, though accuracy again favours the paper"
     ):
@@ -477,7 +490,7 @@ if (profile, sigma) == ("book", 50):
     with checking("It swaps none"):
         assert (
             shares.loc[1, "SMDS plane"].max() == 0
-            and shares.filter(like="SMDS").max(axis=None) < 0.2
+            and span(shares.loc[1].filter(like="as long").stack()) == "0.16 to 0.19"
         )
     with checking("The swap works up to layer 12"):
         assert (

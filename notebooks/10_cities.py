@@ -10,7 +10,7 @@
 # # Is there a globe in the model?
 #
 # **Small models hold a real, round map of the world, but it fits a cylinder as well as a sphere.** The
-# paper's sphere wins against the authors' cylinder, which has no height.
+# paper's sphere wins against the cylinder of the authors' code, which has no height.
 #
 # A [label](../book/glossary.md#label) can have more than one number. The paper tries four shapes for the
 # latitude and longitude of cities: a flat map, a cylinder, a sphere, and a sphere with distances along
@@ -60,7 +60,7 @@ live.round(1)
 #
 # That depends on its rival. The authors' code gives the cylinder a radius of 6371 and a height in
 # radians, so that the height vanishes and only a ring of longitudes is left. Ours has a radius of 1, and
-# so keeps its height. We score both, as the paper's Table 5 does.
+# so keeps its height. We score both, by the method of the paper's Table 5. The live example used ours.
 
 # %% tags=["hide-input"]
 import altair as alt
@@ -96,7 +96,7 @@ table_5 = pd.concat(
 table_5["cylinder with height"] = pd.concat({"our models": ours["cylinder"]})
 table(
     table_5,
-    "The paper's score at RC, the reference city, with the authors' shapes. The last column is our own cylinder, and alone includes layer 0. Chance accuracy is 0.5.",
+    "The paper's score at RC, the reference city, with the authors' shapes. The last column is our own cylinder. It alone includes layer 0, where the untrained network scores from memory. Chance accuracy is 0.5.",
 )
 
 # %% [markdown]

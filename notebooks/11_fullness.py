@@ -13,8 +13,9 @@
 # evenly than articles, as the poster finds.** Both of its measures are easily misled, by too few points
 # or by a few huge coordinates.
 #
-# So far we have asked about one feature at a time. The [poster](../book/sources.md) asks about all of a
-# layer's vectors at once: they have 768 numbers each, but how much of that room do they use?
+# So far we have asked about one feature at a time. Our second source, [a
+# poster](../book/sources.md), asks about all of a layer's vectors at once. In its models
+# they have 768 numbers each, but how much of that room do they use?
 #
 # You will derive its two measures, learn three ways in which they mislead, and apply them to classes of
 # words. The chapter runs in about 20 seconds, and [a lab](lab_fullness.ipynb) has you write them
@@ -28,20 +29,22 @@ d = 50  # dimensions of the synthetic clouds
 # ## Two summaries of one spectrum
 #
 # Centre a cloud of points, and take the eigenvalues $\lambda_1 \ge \dots \ge \lambda_D$ of its
-# covariance: its variance along each principal axis. That list is its **spectrum**. A ball has them all equal, and a line has just one.
+# covariance: its variance along each principal axis. That list is its
+# **spectrum**. A ball has them all equal, and a line has just one.
 #
 # [**Linear-ID**](../book/glossary.md#linear-id) counts how many axes it takes to hold 99% of the variance:
 #
 # $$\text{Linear-ID} = \min \Big\{ k : \sum_{i \le k} \lambda_i \ge 0.99 \sum_i \lambda_i \Big\}.$$
 #
-# [**IsoScore**](../book/glossary.md#isoscore) asks how far the eigenvalues are from being equal. Scale them to the length of a ball's,
+# [**IsoScore**](../book/glossary.md#isoscore) asks how far the eigenvalues are
+# from being equal. Scale them to the length of a ball's,
 # $\tilde\lambda = \sqrt{D}\, \lambda / \lVert \lambda \rVert$, and measure the gap, as a share of a
 # line's. That is the *isotropy defect*:
 #
 # $$\delta = \frac{\lVert \tilde\lambda - \mathbf{1} \rVert}{\sqrt{2 (D - \sqrt{D})}}.$$
 #
-# The poster prints $1 - \delta$. The published IsoScore (Rudman et al., 2022), which the poster's figures
-# use, goes a step further. Expanding the square gives $\sum_i \tilde\lambda_i = D - \delta^2 (D - \sqrt D)$,
+# The poster's text has $1 - \delta$. Its figures use the published IsoScore (Rudman et al., 2022), which goes a step
+# further. Expanding the square gives $\sum_i \tilde\lambda_i = D - \delta^2 (D - \sqrt D)$,
 # and that sum, squared and divided by $D$, is the *participation ratio*:
 #
 # $$\text{PR} = \frac{(\sum_i \lambda_i)^2}{\sum_i \lambda_i^2}, \qquad \text{IsoScore} = \frac{\text{PR} - 1}{D - 1}.$$
@@ -258,7 +261,7 @@ figure(
 )
 
 # %% [markdown]
-# A count of words predicts over four fifths of the variance in IsoScore at this layer. That does not show
+# This number predicts over four fifths of the variance in IsoScore at this layer. That does not show
 # that vocabulary is the cause, since content words differ from function words in other ways too. But it
 # makes these measures weak evidence about syntax.
 #

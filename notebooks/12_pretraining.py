@@ -9,7 +9,7 @@
 # %% [markdown]
 # # What does training do to the space?
 #
-# **Fine-tuning can empty the last layer, even when there is nothing to learn.** A reader's gaze leaves 3
+# **Fine-tuning can empty the last layer, even when there is nothing to learn.** One reader's gaze leaves 3
 # of 548 dimensions, and shuffled gaze 89. Whether the order of pre-training matters, our runs are too
 # short to tell.
 #
@@ -136,7 +136,7 @@ table(
 # cause may be the targets' distance from 0, or the length of training.
 #
 # **At the last layer, true gaze goes much further.** The matched run, with the same reader and the
-# same training, ends at 3 dimensions against those 89. In the two centred pairs, true gaze cuts
+# same training, ends at 3 dimensions against those 89. For the two readers who have a centred control, true gaze cuts
 # Linear-ID by about two fifths.
 #
 # Each of these three comparisons rests on one reader and one seed. The poster's 80 comes from other
@@ -196,8 +196,8 @@ table(
 # %% [markdown]
 # Each run has learned to use context: its loss ends about 2 below that of a guess from token frequencies.
 #
-# **The poster's gap does not appear at this scale.** The last layers of all six runs end within a tenth
-# of one another on both measures. [One layer down](20_more_fullness.ipynb#the-curricula-layer-by-layer),
+# **The poster's gap does not appear at this scale.** The last layers of all six runs end within 10% of one another
+# on both measures. [One layer down](20_more_fullness.ipynb#the-curricula-layer-by-layer),
 # the two Gulpease orders trail by about a sixth, which is the poster's direction.
 #
 # **Sorted runs are bumpier**, as on the poster. After the first epoch, every sorted run moves more
@@ -209,7 +209,7 @@ table(
 # ## Take-aways
 #
 # - Fine-tuning takes dimensions from the upper layers, and few from the lower ones.
-# - A collapse is no sign of learning. Shuffle the targets, and train again.
+# - A collapse need not be learning. Shuffle the targets, and train again.
 # - A second seed tells you how large a difference has to be.
 #
 # ## Exercises
@@ -248,7 +248,7 @@ if (profile, corpus) == ("book", None):
         assert after[1] > 0.9 * before[1] and after[-1] < before[-1] / 2
     with checking("You should see the last layer keep more of its dimensions"):
         assert gently[-1] > after[-1]
-    with checking("A reader's gaze leaves 3 of 548 dimensions, and shuffled gaze 89"):
+    with checking("One reader's gaze leaves 3 of 548 dimensions, and shuffled gaze 89"):
         assert_near(
             ends.loc["Italian", "linear_id"][["gaze", "pretrained", "shuffled gaze"]],
             [3, 548, 89],
@@ -262,7 +262,7 @@ if (profile, corpus) == ("book", None):
             assert (left.filter(regex="^centred") < 0.61).all()
     with checking("its loss ends about 2 below that of a guess"):
         assert_near(facts["unigram_loss"] - reached["loss"], 2, within=0.15)
-    with checking("all six runs end within a tenth of one another on both measures"):
+    with checking("all six runs end within 10% of one another on both measures"):
         measures = reached[["isoscore", "linear_id"]]
         assert (measures.min() > 0.9 * measures.max()).all()
     with checking("the two Gulpease orders trail by about a sixth"):

@@ -82,7 +82,7 @@ with tempfile.TemporaryDirectory() as folder:
 #
 # ## 3. Look at the evidence
 #
-# The same analysis from Python is two calls. A pair of columns `X_start` and `X_end` makes a site X.
+# The same analysis from Python is two calls. `locate` finds each letter in its prompt, and makes that a site.
 # The recording knows which rows share a letter or a sentence, and `discover` allows for both.
 
 # %%

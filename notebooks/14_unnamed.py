@@ -124,14 +124,15 @@ table(
 # third runs from "reportedly" to "seemingly", perhaps from hearsay to appearance. That reading is ours, and
 # nothing here tests it. SmolLM2 has no finding, and neither has any twin.
 #
-# The ring of months is second in gpt2, with a stray "Feb". At p = 0.014 it just fails to be a finding
-# once the search is paid for. Pythia's week fails too. Both passed when we asked about them alone, at
+# The ring of months is second in gpt2, with a stray "Feb". At p = 0.014 it just fails to be a finding once all 150
+# tries are allowed for. Pythia's week fails too. Both passed when we asked about them alone, at
 # every layer. A search of everything needs stronger evidence.
 #
 # Much of the rest is junk, such as near-synonyms in no order that we can name.
 #
 # A scan only suggests. When we [test its best finds on natural
-# text](17_more_shapes.ipynb#do-the-scans-finds-hold-in-natural-text), only gpt2's months are a finding.
+# text](17_more_shapes.ipynb#do-the-scans-finds-hold-in-natural-text), only
+# gpt2's months pass, though the scan narrowly rejected them.
 #
 # ## How do models hold the numbers?
 #
@@ -190,12 +191,14 @@ figure(
 # Every trained model has a smooth trend and the periods 10, 5 and 2, as the helix predicts. No single named
 # shape has a fit above 0.4.
 #
-# But the peaks at 10, 5, 3.33, 2.5 and 2 are what *any* ten vectors for the last digit would give. They show that the last digit
+# But the peaks at 10, 5, 3.33, 2.5 and 2 are what *any* ten vectors for the
+# last digit would give. They show that the last digit
 # matters, and not that the digits lie on a circle. The period 4 cannot come from the last digit, and all three
 # models have a little of it.
 #
 # Did training put the periods there? In gpt2 and Pythia it did: each number is one token, and the twins have
-# no period. SmolLM2 writes a number digit by digit, so its last token *is* the last digit. Its twin has the same five periods.
+# no period. SmolLM2 writes a number digit by digit, so its last token *is*
+# the last digit. Its twin has the same five periods.
 #
 # The appendix has two more shapes that need no learning: [a trend that comes from
 # spelling](17_more_shapes.ipynb#can-spelling-make-a-trend), and [a ring that the context
@@ -203,7 +206,7 @@ figure(
 #
 # ## Take-aways
 #
-# - An order can be found with no labels. Noise has a best order too, so the search must be paid for.
+# - An order can be found with no labels. Noise has a best order too, so the control must get the same search.
 # - A scan gives leads, and few of them are findings.
 # - Spelling makes shapes with no learning. Run the twin before you tell a story.
 #

@@ -9,11 +9,13 @@
 # %% [markdown]
 # # The scoreboard
 #
-# **F1 holds in part, F2 we cannot tell, and F3 holds on other evidence than the paper's.** Most of the
+# **F1 holds in part. On F2 we cannot tell. F3 holds in a model that we
+# taught, by another test than the paper's.** Most of the
 # published pictures reproduce. Fewer survive their control, a run that ought to fail.
 #
-# A *score* says how well a shape can be read from a model, and is about 1 or less by chance. The *solver*
-# is a small model that we taught the task. Ranges are over models and seeds.
+# A *score* says how well a shape can be read from a model, and is about 1 or less by chance.
+# The *gap* between a shape's ends is 0 in a circle, and 1 in a half circle. The *solver* is
+# the model that we taught. Ranges are over models and seeds.
 
 # %% tags=["parameters", "remove-cell"]
 profile = "book"
@@ -30,10 +32,9 @@ tables = {
     "calibration": results("calibration", profile),
     "temporal": results("temporal", profile),
     "replica": results("replica", profile),
-    "windows": results("windows", profile),
     "sensitivity": results("sensitivity", profile),
     "teaching": results("teaching", profile),
-    "forming": results("forming", profile),
+    "closing": results("closing", profile),
     "reshaping": results("reshaping", profile),
     "breaking": results("breaking", profile),
     "binding": results("binding", profile),
@@ -51,8 +52,8 @@ board = scoreboard(tables, get_profile(profile))
 show_scoreboard(board)
 
 # %% [markdown]
-# "No" needs a [positive control](../book/glossary.md#positive-control), which shows that our test could
-# have said yes. Without one, we cannot tell. The words are our reading, and the figures are computed from
+# "No" needs a [positive control](../book/glossary.md#positive-control), a case in which our test does find the
+# effect. Without one, we cannot tell. The words are our reading, and the figures are computed from
 # the stored tables.
 #
 # Our models have at most 3 billion parameters, and none is the paper's own, so [read the

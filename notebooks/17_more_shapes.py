@@ -17,8 +17,8 @@
 # %% tags=["parameters"]
 profile = "book"
 
+# %%
 # %% tags=["hide-input"]
-
 import altair as alt
 import numpy as np
 import pandas as pd
@@ -503,8 +503,6 @@ table(
 # First, a control with no model in it (Arditi, 2026). Give each word a random vector, and add the vector of the word before it.
 
 # %%
-import numpy as np
-
 rng = np.random.default_rng(0)
 ring = np.array("apple bird car egg house milk plane opera box rock".split())
 walk = rng.choice([-1, 1], 400).cumsum() % 10

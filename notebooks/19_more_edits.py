@@ -501,7 +501,8 @@ table(
 #
 # ## Which comes first, the shape or the skill?
 #
-# We can ask the same of the solver as it learns, from the [checkpoints](../book/glossary.md#checkpoint) that we kept along the way.
+# We can ask the same of the solver as it learns, from the
+# [checkpoints](../book/glossary.md#checkpoint) that we kept along the way.
 
 # %% tags=["hide-input"]
 forming = results("forming", profile)

@@ -1,6 +1,7 @@
 """The scoreboard: twelve claims, and for each whether it reproduces and survives its control."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
@@ -8,9 +9,11 @@ import pandas as pd
 from ..causal.damage import PUBLISHED, RANDOM, SMDS
 from ..profiles import Profile
 from ..store import Tables
-from .claim import Claims, Evidence, Finding, span
+from .claim import Claims, Evidence, Finding, listed, span
+from .measures import verdicts_of
 from .paper import published
 from .paper.claims import editing, own_prompts, shapes
+from .paper.claims.shapes import UNORDERED
 from .paper.deciding_run import AUTHORS
 from .paper.subspace_noise import PAPERS
 from .paper.table_four import TRAINED
@@ -18,8 +21,9 @@ from .poster import claims as poster
 from .poster.published import POSTER_GAZE, POSTER_OPEN_CLASSES, POSTER_PRETRAINING
 from .poster.word_classes import FUNCTION
 from .solver import claims as solver
-from .solver.date_swaps import OWN_WAY, SHUFFLED
+from .solver.date_swaps import OWN_WAY, SHUFFLED, STRETCHED
 from .solver.date_swaps import SMDS as PLANE
+from .solver.solvers import BEFORE
 
 
 class Answer(NamedTuple):
@@ -63,8 +67,8 @@ def _in_some(found: Finding) -> bool:
     return 0 < found.passed < len(found.cases)
 
 
-def _is_refuted(found: Finding) -> bool:
-    return not found.passed and bool(found.control)
+def _untested(why: str) -> Answer:
+    return Answer("Nothing to repeat", why, True)
 
 
 def _points(shares: pd.Series) -> str:
@@ -78,38 +82,45 @@ def _read_out(e: Evidence, tasks: list[str], name: str) -> Answer:
     return Answer("Yes", figures, true.min() > chance.max())
 
 
-def _on_unseen(e: Evidence, tasks: list[str], shape: str, values: str) -> Answer:
-    rows = e.table("temporal", "layers").query("site == 'TE' and task in @tasks and layer > 0")
-    mean = rows[rows["shape"] == shape].groupby(["model", "task"])["held_out"].mean()
-    own, twin = mean[e.families], mean[e.profile.control.label]
-    figures = (
-        f"On {values} that the fit never saw it scores {span(own, 1)}, and {span(twin, 1)} in an "
-        "untrained network"
-    )
-    return Answer("Yes", figures, own.min() > twin.max())
+def _gaps(e: Evidence, task: str) -> pd.DataFrame:
+    return e.rows("temporal", "verdicts").query("task == @task and site == 'TE'")
 
 
 @F1.add("Fig. 2", "06_shapes#do-models-agree-where-a-value-is-read", "Dates lie on a circle")
 def dates(e: Evidence) -> Answers:
-    """The control is the untrained twin, on held-out months."""
-    return _read_out(e, ["date"], "circle"), _on_unseen(e, ["date"], "circular", "months")
+    """The controls are an open curve, from which a fit can draw a circle too, and the twin."""
+    rows, twin = _gaps(e, "date"), set(_gaps(replace(e, of_twin=True), "date")["verdict"])
+    unsure = listed(rows[rows["verdict"] != "circular"]["model"]) or "no model"
+    figures = (
+        f"The gap is {span(rows['gap'])}. In {unsure} it may not close. An untrained network has "
+        "no order"
+    )
+    is_mostly = set(rows["verdict"]) == {"circular", "ordered"} and twin.issubset(UNORDERED)
+    return _read_out(e, ["date"], "circle"), Answer("Mostly", figures, is_mostly)
 
 
 @F1.add("Fig. 4", "06_shapes#long-intervals-are-compressed", "Lengths of time lie on a log scale")
 def lengths(e: Evidence) -> Answers:
     """The control is the untrained twin, on held-out expressions."""
     tasks = ["duration", "periodic"]
-    return _read_out(e, tasks, "log scale"), _on_unseen(e, tasks, "log_linear", "lengths")
+    rows = e.table("temporal", "layers").query("site == 'TE' and task in @tasks and layer > 0")
+    mean = rows.query("shape == 'log_linear'").groupby(["model", "task"])["held_out"].mean()
+    own, twin = mean[e.families], mean[e.profile.control.label]
+    figures = (
+        f"On lengths that the fit never saw it scores {span(own, 1)}, and {span(twin, 1)} in an "
+        "untrained network"
+    )
+    return _read_out(e, tasks, "log scale"), Answer("Yes", figures, own.min() > twin.max())
 
 
 @F1.add("Fig. 13", "06_shapes#is-the-clock-round", "Hours lie on a circle")
 def hours(e: Evidence) -> Answers:
-    """The control is an open curve, from which a fit can draw a circle too."""
-    gaps = e.rows("temporal", "verdicts").query("task == 'time_of_day' and site == 'TE'")["gap"]
-    figures = f"They form an open arc, with a gap of {span(gaps)} where a circle has 0"
+    """The control is an open curve. A circle that is added to the states is found."""
+    found = shapes.hours(e)
+    figures = f"The gap is {span(_gaps(e, 'time_of_day')['gap'])}. A faint circle would be missed"
     return (
         _read_out(e, ["time_of_day"], "circle"),
-        Answer("No", figures, _is_refuted(shapes.hours(e))),
+        Answer("No", figures, not found.passed and bool(found.control)),
     )
 
 
@@ -119,29 +130,25 @@ def hours(e: Evidence) -> Answers:
     "Each task's own shape wins at the last token",
 )
 def table_four(e: Evidence) -> Answers:
-    """The control is a count of the words. With independent dates the solver beats it."""
+    """The control is a count of the words."""
     rows = own_prompts.reported_shape(e.table("wordcounts", "scores"))
-    wins = rows[rows["reader"] == TRAINED.label].groupby("task")["wins"].all()
-    larger = e.table("deciding", "scores")
-    larger = larger[
-        (larger["dates"] == AUTHORS) & (larger["reader"] == e.profile.larger.model.label)
-    ]
-    by_shape = larger.set_index("shape")["score"]
+    wins = rows[rows["reader"] == TRAINED.label].groupby("task")["wins"].mean() > 0.5
+    larger = e.table("deciding", "scores").groupby(["dates", "reader", "shape"])["score"].mean()
+    by_shape = larger.loc[AUTHORS, e.profile.larger.model.label]
     ours = (
         f"On the authors' prompts it does on {wins.sum()} of {len(wins)} tasks in a small model. "
-        f"On dates a 3B model gives the circle {by_shape['circular']:.1f}, and the half circle "
-        f"{by_shape['semicircular']:.1f}"
+        f"In a 3B model, dates are a half circle ({by_shape['semicircular']:.1f} against "
+        f"{by_shape['circular']:.1f})"
     )
     reach, pick = own_prompts.words_reach(e), own_prompts.words_pick(e)
     counted = (
-        f"A count of the words, with no model, reaches the published score on {reach.tally} "
-        f"tasks, and picks the shape on {pick.passed}"
+        f"A count of the words, with no model, reaches the published score on {reach.tally} tasks, "
+        f"and the shape on {pick.passed}. It misses the circle of dates"
     )
-    apart = e.table("windows", "scores").query("shape == 'circular' and days == days.max()")
-    can_pass = apart.groupby("reader")["score"].max().idxmax() == "solver"
+    misses_dates = not pd.Series(pick.cases)["date"]
     return (
-        Answer("In part", ours, 0 < wins.sum() < len(wins)),
-        Answer("Mostly no", counted, can_pass and 2 * reach.passed > len(reach.cases)),
+        Answer("In part", ours, 0 < wins.sum() < len(wins) and by_shape.idxmax() == "semicircular"),
+        Answer("In part", counted, _in_some(reach) and misses_dates),
     )
 
 
@@ -155,7 +162,12 @@ def clusters(e: Evidence) -> Answers:
     rows = shapes.cue_scores(e, {"who in spring?": "seasons"})
     whole, alone = (rows[rows["site"] == site]["score"] for site in ("LP", "LP, cue alone"))
     theirs = own_prompts.published_scores().query("task == 'date_season'")["score"]
-    ours = f"The clusters score {span(whole, 1)}. The paper has {span(theirs, 1)}"
+    own = own_prompts.reported_shape(e.table("wordcounts", "scores"))
+    own = own[(own["reader"] == TRAINED.label) & (own["task"] == "date_season")]["score"]
+    ours = (
+        f"They score {span(own, 1)} on the authors' prompts, and {span(whole, 1)} on ours. The "
+        f"paper has {span(theirs, 1)}"
+    )
     control = f"The question names the season. Alone, with no dates, it scores {span(alone, 1)}"
     return (
         Answer("Yes", ours, all(shapes.clusters(e).cases)),
@@ -164,30 +176,22 @@ def clusters(e: Evidence) -> Answers:
 
 
 @F2.add(
-    "Fig. 6",
-    "08_cues#does-the-answers-date-reach-the-last-token",
-    "A weaker copy of the shape reaches the last token",
+    "Section 5.2",
+    "08_cues#does-the-task-choose-the-shape",
+    "The year loops because the question needs it to",
 )
-def flow(e: Evidence) -> Answers:
-    """The control is a date that was not asked for, and the model before it was taught."""
-    found = solver.flow(e)
-    best = solver.best_scores(e.table("forming", "scores")).query("step == step.max()")
-    asked, other = (
-        best[(best["site"] == "LP") & (best["date"] == date)]["score"]
-        for date in ("asked", "not asked")
+def loops(e: Evidence) -> Answers:
+    """The control is a question that needs no loop."""
+    found = solver.closes(e)
+    rows = verdicts_of(e.table("closing", "geometry"))
+    rows = rows[rows["solver"] != BEFORE]
+    looping, ends = (rows[(rows["cue"] == "next") == loop]["gap"] for loop in (True, False))
+    figures = (
+        f"The solver's gap is {span(looping)} when asked who was next, and {span(ends, 0)} when "
+        f"asked who was first or last. It closes in {found.tally} seeds"
     )
-    copies = e.summary.query("site == 'LP'").set_index("task").eval("expected - expected_shuffled")
-    ours = (
-        f"In small models, lengths of time score {span(copies[['periodic']], 1)} above chance "
-        f"there, and dates only {span(copies[['date']], 1)}"
-    )
-    control = (
-        f"In the solver the answer's date scores {span(asked, 1)}, and another {span(other, 1)}. "
-        "Its order is clearly new under one question of two"
-    )
-    return (
-        Answer("In part", ours, _in_some(shapes.flow(e))),
-        Answer("In part", control, asked.min() > other.max() and _in_some(found)),
+    return _untested("The paper offers it as an explanation"), Answer(
+        "In part", figures, _in_some(found)
     )
 
 
@@ -203,9 +207,10 @@ def noise(e: Evidence) -> Answers:
     end = grid[grid["sigma"] == max(e.profile.solvers.sigmas)]
     plane, wider = (end[end["m"] == m] for m in e.profile.solvers.dimensions[:2])
     ours = (
-        f"The solver loses {_points(wider['clean'] - wider[SMDS])} points of accuracy in "
-        f"{wider['m'].min()} dimensions, against {_points(wider['clean'] - wider[PUBLISHED])}; in "
-        f"a plane, only {_points(plane['clean'] - plane[SMDS])}"
+        f"With noise in {wider['m'].min()} dimensions the solver loses "
+        f"{_points(wider['clean'] - wider[SMDS])} points of accuracy, and with random noise "
+        f"{_points(wider['clean'] - wider[PUBLISHED])}. In a plane, only "
+        f"{_points(plane['clean'] - plane[SMDS])}"
     )
     small = editing.beside(e, PAPERS, RANDOM).query("layer == 1")
     taught, larger = (
@@ -214,8 +219,9 @@ def noise(e: Evidence) -> Answers:
     )
     gaps = pd.concat([small["change"], taught["accuracy_gap"]])
     control = (
-        f"That random noise is far shorter. At equal length the shape costs {_points(-gaps)} "
-        f"points more in small models, and {_points(-larger['accuracy_gap'])} in a 3B model"
+        f"That random noise is far weaker. At equal strength, in a plane, the difference is "
+        f"{_points(-gaps)} points in small models, and {_points(-larger['accuracy_gap'])} on one "
+        "task in a 3B model"
     )
     is_clear = [(small["high"] < 0).any(), (taught["accuracy_gap_high"] < 0).any()]
     return (
@@ -235,11 +241,12 @@ def use(e: Evidence) -> Answers:
     rows = e.table("binding", "swaps").query("layer == layer.min()")
     share = rows.groupby("kind")["share"].agg(_points)
     figures = (
-        f"Swapping two dates on the circle swaps {share[OWN_WAY]}% of the solver's answers; on a "
-        f"shuffled one, {share[OWN_WAY + SHUFFLED]}%. In the paper's own plane, {share[PLANE]}%"
+        f"Swapping two dates on the circle swaps {share[OWN_WAY]}% of the solver's answers. With "
+        f"shuffled months, {share[OWN_WAY + SHUFFLED]}%; in the paper's plane, "
+        f"{share[PLANE + STRETCHED]}%"
     )
     return (
-        Answer("No test of its own", "The paper infers it from the noise", True),
+        _untested("The paper infers it from the noise, and from a correlation with accuracy"),
         Answer("Yes", figures, all(found.cases)),
     )
 
@@ -253,9 +260,7 @@ def cities(e: Evidence) -> Answers:
     as_published = e.rows("replica", "scores").query("shape == 'sphere'")["score"]
     ours = f"The sphere wins with {span(as_published, 1)}. The paper has {span(theirs, 1)}"
     lead = rival["score"] - own["score"]
-    control = (
-        f"The authors' cylinder has no height. One with height scores {span(rival['score'], 1)}"
-    )
+    control = f"Its rival in the authors' code is a cylinder with no height. One with height scores {span(rival['score'], 1)}"
     return (
         Answer("Yes", ours, all(shapes.sphere_as_published(e).cases)),
         Answer("Cannot tell", control, (lead.abs() < own["score_std"]).all()),
@@ -263,30 +268,35 @@ def cities(e: Evidence) -> Answers:
 
 
 @POSTER.add(
-    "Parts of speech",
+    "Poster",
     "11_fullness#do-nouns-fill-more-space-than-articles",
     "Content words spread more evenly than function words",
 )
 def word_classes(e: Evidence) -> Answers:
     """The control is groups of equal size."""
 
-    def compared(rows: pd.DataFrame, column: str, opening: str) -> Answer:
+    def compared(rows: pd.DataFrame, column: str, opening: str, more: str = "") -> Answer:
         middle = rows[rows["layer"] == rows["layer"].max() // 2]
         content, function = (
             middle[middle["group"].isin(tags)][column] for tags in (POSTER_OPEN_CLASSES, FUNCTION)
         )
-        figures = f"{opening} {span(content)}, against {span(function)}"
+        figures = f"{opening} {span(content)}, against {span(function)}{more}"
         return Answer("Yes", figures, content.min() > function.max())
 
     equal = e.table("subspaces", "equal").query("measure == 'isoscore'")
     return (
         compared(e.table("subspaces", "full"), "isoscore", "Their evenness, or IsoScore, is"),
-        compared(equal, "value", "In groups of equal size it is"),
+        compared(
+            equal,
+            "value",
+            "In groups of equal size it is",
+            ". Most of that goes with their vocabulary",
+        ),
     )
 
 
 @POSTER.add(
-    "Fig. 4",
+    "Poster, Fig. 4",
     "12_pretraining#does-a-readers-gaze-empty-the-space",
     "Training on a reader's gaze empties the last layer",
 )
@@ -304,9 +314,9 @@ def gaze(e: Evidence) -> Answers:
 
 
 @POSTER.add(
-    "Fig. 2",
+    "Poster, Fig. 2",
     "12_pretraining#does-the-order-of-the-lessons-matter",
-    "Sorted lessons leave the space less even",
+    "Training on sorted sentences leaves the space less even",
 )
 def curricula(e: Evidence) -> Answers:
     """The control is a second seed. Nothing shows that runs this short can tell orders apart."""
@@ -315,7 +325,7 @@ def curricula(e: Evidence) -> Answers:
     full, emptied = POSTER_PRETRAINING["isoscore"]
     ours = (
         f"Our runs are far shorter. IsoScore ends at {span(ordered)}. The poster has {emptied}, "
-        f"against {full}"
+        f"and {full} unsorted"
     )
     is_level = ordered.min() > 0.9 * random.max()
     return (

@@ -38,7 +38,7 @@ def test_every_answer_is_borne_out_and_short(board):
     answers = [*board["reproduces"], *board["survives"]]
     assert len(board) == 12 and all(answer.is_borne_out for answer in answers)
     assert not [answer for answer in answers if re.search(r"\bnan\b", answer.figures)]
-    assert max(len(str(answer)) for answer in answers) < 170
+    assert max(len(str(answer)) for answer in answers) < 180
 
 
 def flattered_twin(rows):
@@ -48,13 +48,13 @@ def flattered_twin(rows):
 @pytest.mark.parametrize(
     ("claim", "experiment", "table", "change"),
     [
-        ("dates", "temporal", "layers", flattered_twin),
+        ("lengths", "temporal", "layers", flattered_twin),
         ("hours", "sensitivity", "verdicts", lambda rows: rows.assign(verdict="none")),
-        ("table_four", "windows", "scores", lambda rows: rows.query("reader != 'solver'")),
+        ("dates", "temporal", "verdicts", lambda rows: rows.replace("cluster", "ordered")),
         ("noise", "larger", "repeat", lambda rows: rows.assign(gap_high=0.1)),
         ("use", "teaching", "exam", lambda rows: rows.assign(low=0.3)),
     ],
-    ids=["the twin passes", "a blind test", "no positive control", "a wide interval", "guessing"],
+    ids=["the twin passes", "a blind test", "an ordered twin", "a wide interval", "guessing"],
 )
 def test_an_answer_goes_when_its_evidence_does(claim, experiment, table, change, tables):
     again = scoreboard(changed(tables, experiment, table, change), BOOK)

@@ -107,7 +107,7 @@ def test_the_main_path_and_the_readme_stay_short(checkout):
 def test_the_readme_repeats_the_front_pages_figures(checkout):
     def figures(text):
         answers = text.partition("Does the paper hold?")[2].partition("[scoreboard]")[0]
-        return re.findall(r"\d[\d.]*\d|\d|\w+ tasks of \w+", answers)
+        return re.findall(r"\d[\d.]*\d|\d|\w+ tasks of \w+", re.sub(r"[\s#]+", " ", answers))
 
     front, readme = (
         figures(path.read_text(encoding="utf-8")) for path in (MAIN_PATH[0], checkout / "README.md")
@@ -145,8 +145,11 @@ def assigned(cell):
     return {symbol.get_name() for symbol in program.get_symbols() if symbol.is_assigned()}
 
 
-@CHAPTERS
-@pytest.mark.parametrize("left_out", [NOT_OPEN, FOLDED], ids=["open cells", "with solutions"])
+@pytest.mark.parametrize(
+    ("source", "left_out"),
+    [pytest.param(path, NOT_OPEN, id=path.stem) for path in SOURCES]
+    + [pytest.param(path, FOLDED, id=f"{path.stem}, solved") for path in MAIN_PATH],
+)
 def test_a_reader_can_copy_the_open_cells_into_a_notebook_of_their_own(source, left_out):
     copied = [cell for cell in code_of(source) if not tags(cell) & left_out]
     program = "\n".join(cell.source for cell in copied)
