@@ -68,7 +68,7 @@ def _in_some(found: Finding) -> bool:
 
 
 def _untested(why: str) -> Answer:
-    return Answer("Nothing to repeat", why, True)
+    return Answer("No direct test", why, True)
 
 
 def _points(shares: pd.Series) -> str:
@@ -117,7 +117,8 @@ def lengths(e: Evidence) -> Answers:
 def hours(e: Evidence) -> Answers:
     """The control is an open curve. A circle that is added to the states is found."""
     found = shapes.hours(e)
-    figures = f"The gap is {span(_gaps(e, 'time_of_day')['gap'])}. A faint circle would be missed"
+    gaps = span(_gaps(e, "time_of_day")["gap"])
+    figures = f"The ends do not meet: the gap is {gaps}. A faint circle would be missed"
     return (
         _read_out(e, ["time_of_day"], "circle"),
         Answer("No", figures, not found.passed and bool(found.control)),
@@ -190,8 +191,9 @@ def loops(e: Evidence) -> Answers:
         f"The solver's gap is {span(looping)} when asked who was next, and {span(ends, 0)} when "
         f"asked who was first or last. It closes in {found.tally} seeds"
     )
-    return _untested("The paper offers it as an explanation"), Answer(
-        "In part", figures, _in_some(found)
+    return (
+        _untested("The paper offers it as an explanation"),
+        Answer("In part", figures, _in_some(found)),
     )
 
 
@@ -260,7 +262,10 @@ def cities(e: Evidence) -> Answers:
     as_published = e.rows("replica", "scores").query("shape == 'sphere'")["score"]
     ours = f"The sphere wins with {span(as_published, 1)}. The paper has {span(theirs, 1)}"
     lead = rival["score"] - own["score"]
-    control = f"Its rival in the authors' code is a cylinder with no height. One with height scores {span(rival['score'], 1)}"
+    control = (
+        "Its rival in the authors' code is a cylinder with no height. One with height scores "
+        f"{span(rival['score'], 1)}"
+    )
     return (
         Answer("Yes", ours, all(shapes.sphere_as_published(e).cases)),
         Answer("Cannot tell", control, (lead.abs() < own["score_std"]).all()),
@@ -286,12 +291,7 @@ def word_classes(e: Evidence) -> Answers:
     equal = e.table("subspaces", "equal").query("measure == 'isoscore'")
     return (
         compared(e.table("subspaces", "full"), "isoscore", "Their evenness, or IsoScore, is"),
-        compared(
-            equal,
-            "value",
-            "In groups of equal size it is",
-            ". Most of that goes with their vocabulary",
-        ),
+        compared(equal, "value", "At equal size it is", ". Most of that goes with vocabulary"),
     )
 
 
