@@ -55,6 +55,17 @@ def test_p_values_stay_valid_with_more_dimensions_than_rows(design, test, rng):
     assert np.mean(values <= 0.1) <= 0.2 and values.mean() > 0.4
 
 
+def test_covariates_that_use_up_many_of_few_values_fake_no_order(rng):
+    months = np.arange(48) % 12
+
+    def p_order():
+        X = rng.normal(size=(12, 60))[months] + 0.1 * rng.normal(size=(48, 60))
+        covariates = rng.normal(size=(12, 3))[months]
+        return quick(X, months, shapes=["linear"], covariates=covariates).p_order
+
+    assert np.mean([p_order() <= 0.1 for _ in range(60)]) <= 0.1
+
+
 def test_a_covariate_that_is_the_label_leaves_nothing_and_says_so(rng):
     found = quick(plant("linear", Y, 20, 0.1, rng), Y, covariates=[f"word {y}" for y in Y])
     assert found.best is None and "all but fix the label" in found.verdict

@@ -81,6 +81,14 @@ def test_an_interaction_is_found_only_where_the_labels_do_not_add_up(repeats, rn
     assert ("day × hour", "interaction") in named(decompose(added + twist, y))
 
 
+def test_an_interaction_that_is_not_smooth_is_found_where_cells_repeat(rng):
+    cells = np.arange(300) % 100
+    y = pd.DataFrame({"row": cells // 10, "column": cells % 10})
+    for _ in range(4):
+        X = 0.3 * rng.normal(size=(100, 40))[cells] + rng.normal(size=(300, 40))
+        assert ("row × column", "interaction") in named(decompose(X, y))
+
+
 def test_eight_leaves_make_a_hierarchy_only_if_their_branches_differ(rng):
     leaves = np.arange(80) % 8
     y = pd.DataFrame({"leaf": leaves, "branch": leaves // 4}).map("abcdefgh".__getitem__)

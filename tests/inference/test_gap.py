@@ -58,6 +58,11 @@ def test_hours_that_go_round_more_than_once_have_a_period_of_24(last, rng):
     assert decompose(X, hours).parts["period"].item() == pytest.approx(24, rel=0.02)
 
 
+def test_a_period_that_the_data_cannot_tell_from_a_whole_one_is_whole(rng):
+    hours = np.arange(144) % 48
+    assert "circular(24)" in quick(plant(shapes.Circular(24), hours, 30, 0.3, rng), hours).verdict
+
+
 @pytest.mark.parametrize("apart", [0, 0.75, 1.5, 3])
 def test_discover_and_decompose_agree_on_whether_a_loop_closes(apart, rng):
     angles = 2 * np.pi * MONTHS / 12
