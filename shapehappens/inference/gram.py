@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.linalg.lapack import dpstrf
 
 from ..labels.columns import Labels
 from ..manifolds.shapes import Shape
 from .design import ROUNDING, Sample
+from .kernels import factor
 from .nuisance import averaging, renumbered
 from .permutation import FEWEST_POINTS, LEVEL, Alignment, Test, shuffles
 from .shared_tokens import Grouping
@@ -121,9 +121,7 @@ class Gram:
     def points(self, layer: int) -> np.ndarray:
         """Return points that have a layer's inner products, each times the root of its count."""
         root = np.sqrt(self.counts)
-        weighted = root[:, None] * self.inner[layer] * root
-        upper, order, rank, _ = dpstrf(weighted, ROUNDING * weighted.diagonal().max())
-        return np.asarray(np.triu(upper)[: max(rank, 1), np.argsort(order)].T)
+        return factor(root[:, None] * self.inner[layer] * root, ROUNDING)
 
     def pooled(self, places: np.ndarray, most: int) -> tuple["Gram", np.ndarray]:
         """Join points into at most `most` of neighbouring `places`, and return their places too."""

@@ -1,34 +1,21 @@
-"""Few columns that stand for a kernel, so that no matrix of all pairs is needed."""
-
-from collections.abc import Callable
+"""Few columns that stand for a kernel: of activations, of a shape, or of any smooth function."""
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
+from scipy.spatial.distance import cdist
 
 
-def factor(
-    column: Callable[[int], np.ndarray], diagonal: np.ndarray, most: int, tolerance: float = 1e-10
-) -> np.ndarray:
-    """Return F, with at most `most` columns, such that F Fᵀ is near a kernel: pivoted Cholesky."""
-    left, columns = diagonal.astype(float), np.zeros((most, len(diagonal)))
-    floor = tolerance * max(left.max(), 0)
-    for rank in range(most):
-        pivot = int(left.argmax())
-        if left[pivot] <= floor:
-            return columns[:rank].T
-        columns[rank] = column(pivot) - columns[:rank, pivot] @ columns[:rank]
-        columns[rank] /= np.sqrt(left[pivot])
-        left -= columns[rank] ** 2
-    return columns.T
+def factor(kernel: np.ndarray, tolerance: float) -> np.ndarray:
+    """Return F, its strongest columns first, such that F Fᵀ is near a kernel: pivoted Cholesky."""
+    upper, order, rank, _ = dpstrf(kernel.T, tolerance * kernel.diagonal().max())
+    return np.asarray(np.triu(upper[: max(rank, 1)])[:, np.argsort(order)].T)
 
 
 def bumps(points: np.ndarray, width: float, most: int = 96) -> np.ndarray:
     """Return features of points ``[n, k]`` from which any function smooth at `width` is made."""
     distinct, codes = np.unique(points / width, axis=0, return_inverse=True)
-
-    def column(index: int) -> np.ndarray:
-        return np.asarray(np.exp(-np.sum((distinct - distinct[index]) ** 2, axis=1) / 2))
-
-    return np.asarray(factor(column, np.ones(len(distinct)), most, 1e-4)[codes.ravel()])
+    kernel = np.exp(-cdist(distinct, distinct, "sqeuclidean") / 2)
+    return np.asarray(factor(kernel, 1e-4)[codes.ravel(), :most])
 
 
 def wave(values: np.ndarray, period: float) -> np.ndarray:

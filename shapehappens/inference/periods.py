@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import optimize, stats
+from scipy import linalg, optimize, stats
 
 from .gram import Gram
 from .kernels import basis
@@ -48,8 +48,8 @@ class Periodogram:
         self._is_even = np.allclose(np.diff(values) / step, np.round(np.diff(values) / step))
         self._is_even &= self.span / step <= 2 * len(values)
         self.fastest = (self.span / step if self._is_even else len(values)) / 2
-        kept, directions = np.linalg.eigh(self._root * gram.noise * self._root.T)
-        self._nuisance = directions[:, kept < 0.5]
+        kept = self._root * gram.noise * self._root.T
+        self._nuisance = linalg.eigh(kept, subset_by_value=(-1, 0.5))[1]
         self._means = [gram.points(layer).astype(np.float32) for layer in range(len(gram.inner))]
 
     def _waves(self, turns: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -183,6 +183,7 @@ def _tail(power: float, rank: int, vectors: np.ndarray, side: np.ndarray) -> flo
     skew = np.clip(second**3 / max(third, 1e-30) ** 2, 1, spread)
     ratio = power / np.median(lengths[side]) * stats.chi2.median(spread) / spread
     worth = max(1, 2 * m / np.pi)  # a median is worth fewer draws than a mean
+    # One strong direction among many weak ones gives a longer tail than F has.
     z = (ratio - 1) / np.sqrt(2 / spread * (1 / rank + 1 / worth))
     skewed = stats.chi2.sf(rank * skew + z * np.sqrt(2 * rank * skew), rank * skew)
     return float(max(stats.f.sf(ratio, rank * spread, worth * spread), skewed))

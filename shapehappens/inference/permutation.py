@@ -134,7 +134,7 @@ class Alignment:
         for index, shape in enumerate(shapes):
             standard, scale = self._standardise(shape)
             self._shapes.append(standard.astype(np.float32))
-            points = factor(shape.__getitem__, shape.diagonal(), _LOW_RANK)
+            points = factor(shape, 1e-10)[:, :_LOW_RANK]
             if np.abs(points @ points.T - shape).max() <= 1e-8 * np.abs(shape).max():
                 points = (points - weights @ points) * np.sqrt(scale)
                 self._coordinates[index] = points.astype(np.float32)
@@ -157,15 +157,15 @@ class Alignment:
     def _aligned(self, orders: np.ndarray) -> np.ndarray:
         """Return ``[orders, layers, shapes]``, with point i given the label of ``order[i]``."""
         products = np.zeros((len(orders), len(self._layers), len(self._shapes)))
-        if used := {index: each for index, each in self._coordinates.items() if each.size}:
-            products[..., list(used)] = self._by_coordinates(orders, list(used.values()))
+        if self._coordinates:
+            products[..., list(self._coordinates)] = self._by_coordinates(orders)
         if self._listed:
             products[..., list(self._listed)] = self._by_pairs(orders)
         return np.asarray(products / self._lengths(orders)[:, None])
 
-    def _by_coordinates(self, orders: np.ndarray, shapes: list[np.ndarray]) -> np.ndarray:
+    def _by_coordinates(self, orders: np.ndarray) -> np.ndarray:
         """Sum over pairs as a quadratic form in each coordinate, by one triangle of the layer."""
-        axes = np.hstack(shapes).T
+        axes = np.hstack(shapes := list(self._coordinates.values())).T
         sums = np.empty((len(orders), len(self._layers), len(axes)))
         for some in gen_batches(len(orders), _ORDERS_AT_ONCE):
             moved = axes.take(orders[some], axis=1).reshape(-1, axes.shape[1])
