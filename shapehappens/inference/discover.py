@@ -107,7 +107,7 @@ class Discovery:
         self._search = search = ShapeSearch(geometry, shapes, count, np.random.default_rng(seed))
         self.geometry, self.shapes, at = geometry, shapes, search.layer
         self.layer = geometry.layers[at]
-        self.best, self.nearest, self.gap = search.at(at)
+        self.best, self.nearest, self.gap, self.reading, self.column_shapes = search.at(at)
         self.p_order = search.order.best_p
         self.too_few_values = search.are_too_few(self.best)
         # Two features have a name that no one shape has, and a verdict with no order has none.
@@ -123,7 +123,6 @@ class Discovery:
         if self.best is not None and not np.isnan(self.p_order):
             fit = search.fit(at, shown if shown in search.shapes else leader)
             self.fit, self.share = fit.fit if is_ordered else nan, fit.share
-        self.reading, self.column_shapes = search.reading(at)
         ties = search.ties(at, shown) if is_ordered and not self.column_shapes else []
         if self.best == self.nearest and not np.isnan(self.gap.estimate):
             # The gap has decided, so a shape from its other side is no rival.
@@ -202,7 +201,7 @@ class Discovery:
         The p-values pay for the search over all layers, so the rows can be read together.
         """
         verdicts = map(self._search.at, range(len(self.geometry.layers)))
-        best, nearest, gaps = zip(*verdicts, strict=True)
+        best, nearest, gaps, *_ = zip(*verdicts, strict=True)
         tests = self._search.table(list(self.shapes)).groupby("layer", sort=False)
         table = tests[["p_order", "p_structure"]].min().reset_index()
         table.insert(1, "best", pd.Series(best, dtype=object))

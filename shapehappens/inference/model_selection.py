@@ -73,6 +73,8 @@ class Verdict(NamedTuple):
     best: str | None
     nearest: str | None
     gap: Gap = Gap()
+    reading: str | None = None
+    column_shapes: tuple[Shape | str | None, ...] = ()
 
 
 class Fit(NamedTuple):
@@ -116,8 +118,7 @@ class ShapeSearch:
             return Verdict(name, name)
         leader = self.leader(layer)
         if self.gram.labels.parts:
-            name = self._of_two_labels(layer, leader)
-            return Verdict(name, name)
+            return self._of_two_labels(layer, [leader, *self.ties(layer, leader)])
         if not _is_built_in(self.shapes[leader]):
             return Verdict(leader, leader)
         gap = estimate_gap(self.geometry.gram, layer, self.shapes[leader])
@@ -173,40 +174,31 @@ class ShapeSearch:
         has_few |= best is None and self.geometry.n_independent < FEWEST_VALUES
         return has_few and best in UNORDERED
 
-    def reading(self, layer: int) -> tuple[str | None, tuple[Shape | str | None, ...]]:
-        """Say how two labels are taken, and each one's shape if they are tested apart."""
-        if not (self.order.passes and self.features):
-            return None, ()
-        if not self._are_features(layer):
-            return "features" if "*" in str(self.at(layer).best) else "place", ()
-        named = ((each.shapes, each.at(layer).best) for each in self.features)
-        return "features", tuple(shapes.get(str(best), best) for shapes, best in named)
-
-    def _are_features(self, layer: int) -> bool:
-        """Say whether two labels are better read as features, of which one can be tested alone."""
-        if not any(len(each.gram) >= FEWEST_VALUES for each in self.features):
-            return False
-        leader, values = self.leader(layer), self.gram.labels.values
-        tied = [
-            isinstance(self.shapes[name], Product) for name in (leader, *self.ties(layer, leader))
-        ]
+    def _of_two_labels(self, layer: int, tied: list[str]) -> Verdict:
+        """Read two labels as features, if one of them can be tested alone, or else together."""
+        values = self.gram.labels.values
+        are_pairs = [isinstance(self.shapes[name], Product) for name in tied]
         # In a tie, whole numbers are features, unless they span a quarter of the globe.
         is_grid = (values % 1 == 0).all() and np.ptp(values[:, 1]) <= 90
-        return all(tied) or (any(tied) and bool(is_grid))
+        is_testable = any(len(each.gram) >= FEWEST_VALUES for each in self.features)
+        if is_testable and (any(are_pairs) if is_grid else all(are_pairs)):
+            found = {each: each.at(layer).best for each in self.features}
+            name = "*".join(best or "none" for best in found.values())
+            name = "cluster" if set(found.values()) <= set(UNORDERED) else name
+            shapes = tuple(each.shapes.get(str(best), best) for each, best in found.items())
+            return Verdict(name, name, Gap(), "features", shapes)
+        name = self._place(tied if self.features else tied[:1]) or tied[0]
+        reading = "features" if "*" in name else "place"
+        return Verdict(name, name, Gap(), reading if self.features else None)
 
-    def _of_two_labels(self, layer: int, leader: str) -> str:
-        if self._are_features(layer):
-            names = [each.at(layer).best for each in self.features]
-            is_ordered = not set(names) <= set(UNORDERED)
-            return "*".join(name or "none" for name in names) if is_ordered else "cluster"
-        places = [
-            name for name in (leader, *self.ties(layer, leader)) if self.shapes[name] in CITY_SHAPES
-        ]
-        if not places or not (self.features or places[0] == leader):
-            return leader
-        points = Layout(self.shapes[places[0]], self.gram.labels).points(3)
+    def _place(self, names: list[str]) -> str | None:
+        """Return the first of some shapes that is a map. A region too small to bend is flat."""
+        name = next((name for name in names if self.shapes[name] in CITY_SHAPES), None)
+        if name is None or "flat" not in self.shapes:
+            return name
+        points = Layout(self.shapes[name], self.gram.labels).points(3)
         spreads = np.linalg.eigvalsh(np.cov(points.T))
-        return "flat" if "flat" in self.shapes and spreads[0] < BEND * spreads.sum() else places[0]
+        return "flat" if spreads[0] < BEND * spreads.sum() else name
 
     def fit(self, layer: int, name: str) -> Fit:
         """Set a shape beside the best flexible curve."""
