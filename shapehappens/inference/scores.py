@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import GroupKFold, PredefinedSplit
 from sklearn.utils.extmath import randomized_svd
 
 from .._support.threads import over_layers
 from ..labels.columns import Labels
 from ..manifolds.layout import Layout, has_formula
 from ..manifolds.ridge import Alpha, Fold, centred, to_score
-from ..manifolds.sweep import FoldTargets, out_of_fold_points, run_trials, shuffled_folds, tabulate
+from ..manifolds.sweep import FoldTargets, out_of_fold_points, run_trials, tabulate
 from .design import Sample
 from .geometry import Geometry
 from .gram import Gram
@@ -30,19 +31,14 @@ MOST_COPIED = 64e6  # bytes of activations that a result may keep, to put off it
 def group_folds(codes: np.ndarray) -> list[Fold]:
     """Deal whole groups into folds in turn, so that each fold spans the range of the labels."""
     count = min(N_FOLDS, (int(codes.max()) + 1) // 2)
-    if count < 2:
-        return []
-    dealt = codes % count
-    return [(np.flatnonzero(dealt != fold), np.flatnonzero(dealt == fold)) for fold in range(count)]
+    return list(PredefinedSplit(codes % count).split()) if count >= 2 else []
 
 
 def _item_folds(sample: Sample) -> list[Fold]:
     """Return the folds of `sweep`, or folds that keep each item whole."""
     sets = sample.items if sample.items.max() >= 3 else np.arange(len(sample))
-    count = int(sets.max()) + 1
-    splits = shuffled_folds(min(N_FOLDS, count // 2)).split(np.arange(count))
-    tests = (np.isin(sets, test) for _, test in splits)
-    return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
+    splitter = GroupKFold(min(N_FOLDS, (int(sets.max()) + 1) // 2), shuffle=True, random_state=0)
+    return list(splitter.split(sets, groups=sets))
 
 
 def scores(
@@ -65,29 +61,20 @@ def scores(
 def _scores(
     geometry: Geometry, layouts: list[Layout], shuffles: list[Any], alpha: Alpha, sample: Sample
 ) -> pd.DataFrame:
-    shuffled = [layout.take(rows) for layout in layouts for rows in shuffles]
-    seen = [
-        FoldTargets(fold, [*layouts, *shuffled], None, MOST_PAIRED) for fold in _item_folds(sample)
-    ]
-    unseen = [
-        FoldTargets(fold, layouts, None, MOST_PAIRED) for fold in group_folds(sample.grouping.codes)
-    ]
+    shuffled = [*layouts, *(layout.take(rows) for rows in shuffles for layout in layouts)]
+    seen, unseen = _item_folds(sample), group_folds(sample.grouping.codes)
+    trials = [FoldTargets(fold, shuffled, None, MOST_PAIRED) for fold in seen]
+    trials += [FoldTargets(fold, layouts, None, MOST_PAIRED) for fold in unseen]
+    kinds = np.array(["score", *["chance"] * N_SHUFFLES] * len(seen) + ["held_out"] * len(unseen))
 
-    def at(layer: int) -> list[np.ndarray]:
-        stresses = run_trials(sample.layer(layer), [*seen, *unseen], alpha)
-        true, chance = np.split(np.array(stresses[: len(seen)]).T, [len(layouts)])
-        held_out = np.reshape(stresses[len(seen) :], (len(unseen), len(layouts))).T
-        return [_mean(each) for each in (true, chance.reshape(len(layouts), -1), held_out)]
+    def at(layer: int) -> np.ndarray:
+        return np.hstack(run_trials(sample.layer(layer), trials, alpha)).reshape(len(kinds), -1)
 
-    means = np.array(over_layers(at, sample.depth)).swapaxes(0, 1)
-    columns = dict(zip(("score", "chance", "held_out"), to_score(means), strict=True))
+    # A fold whose labels are all alike has NaN, which the mean skips.
+    stresses = pd.DataFrame(np.hstack(over_layers(at, sample.depth)))
+    means = {kind: stresses[kinds == kind].mean() for kind in ("score", "chance", "held_out")}
+    columns = {kind: to_score(each) for kind, each in means.items()}
     return tabulate(list(geometry.shapes), geometry.layers, **columns)
-
-
-def _mean(stresses: np.ndarray) -> np.ndarray:
-    """Average each row over the folds, less those whose labels are all alike: they have NaN."""
-    counts = np.sum(~np.isnan(stresses), axis=1)
-    return np.asarray(np.nansum(stresses, axis=1) / np.where(counts, counts, np.nan))
 
 
 def rows_view(sample: Sample, layer: int) -> pd.DataFrame:
