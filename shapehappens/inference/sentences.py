@@ -69,10 +69,10 @@ def _with_order(found: Any) -> Iterator[str]:
     if not isnan(found.gap.estimate):
         so = "the loop closes" if found.gap.high <= CLOSED else "they do not meet"
         so = "the data cannot say whether they meet" if found.best == "ordered" else so
-        gap = "{:.2f} of a turn apart ({:.2f} to {:.2f})".format(*found.gap)
+        gap = "{:.2f} ({:.2f} to {:.2f})".format(*found.gap)
         if found.gap.high == GAPS[-1] and found.gap.low:  # no wider gap is tried
-            gap = f"{found.gap.low:.2f} of a turn apart or more"
-        yield f"Its ends lie {gap}, so {so}."
+            gap = f"{found.gap.low:.2f} or more"
+        yield f"The gap between its ends is {gap}, so {so}. A circle has 0, and a half circle 1."
     if found.best != found.nearest:
         fit = (
             "" if isnan(found.fit) else f", and predicts {found.fit:.0%} of what a free curve does"

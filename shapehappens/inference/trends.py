@@ -60,7 +60,8 @@ def _simplest(gram: Gram, cycle: float, leader: Shape) -> list[Smooth]:
     """Choose the first account that predicts all that a flexible curve does.
 
     Whether one turn closes is for the gap to say, as in `discover`. One turn beside a line is
-    nearly any gentle bend, so such a circle must also be round, and at right angles to the line.
+    nearly any gentle bend. So a helix must clearly beat its own circle and a half circle, and be
+    round, and at right angles to its line.
     """
     values, spectrum, predictor = gram.labels.values, Periodogram(gram), Predictor(gram, 0)
     is_closed = estimate_gap(gram, 0, leader).high <= CLOSED
@@ -83,7 +84,8 @@ def _simplest(gram: Gram, cycle: float, leader: Shape) -> list[Smooth]:
     for account, fit in zip(accounts, fits, strict=True):
         if not fit.explained >= CLOSE * best.explained > 0 or predictor.beats(best, fit, COMPLETE):
             continue
-        if len(account) == 2 and predictor.lead(fit, predictor.by(fit.features[:, 1:])) < CLEARLY:
+        simpler = (fit.features[:, 1:], wave(values, 2 * spectrum.span)) * (len(account) == 2)
+        if any(predictor.lead(fit, predictor.by(each)) < CLEARLY for each in simpler):
             continue
         if account[-1] is line or _is_round(predictor.directions(fit.features)):
             return account

@@ -40,6 +40,13 @@ def test_a_period_is_in_the_labels_unit_however_they_are_spaced(y, rng):
     assert period == pytest.approx(0.13, rel=0.01)
 
 
+@pytest.mark.parametrize("y", [np.arange(240) % 12, np.arange(240) % 24, np.arange(200)])
+def test_a_noisy_half_circle_is_no_helix(y):
+    for rng in map(np.random.default_rng, range(6)):
+        found = decompose(plant("semicircular", y, 64, 1, rng), y)
+        assert found.parts["shape"].tolist() in (["curve"], ["linear"])
+
+
 @pytest.mark.parametrize("period", [150, 60])
 def test_a_line_and_a_slow_circle_are_both_found(period, rng):
     found = decompose(
