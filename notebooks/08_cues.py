@@ -239,9 +239,9 @@ table(
 # open in every seed. That is the one place where we see a question change a shape. Seed 1 keeps an open
 # arc, and answers as well as seed 2.
 #
-# Is the order at LP there because the task needs it, or is it inherited from English? To tell, we teach a
-# **control solver** a made-up calendar, whose year runs June, February, September, and so on. Its course
-# is twice as long, as it has a calendar to unlearn, and it passes on every skill.
+# Is the order at LP there because the task needs it, or is it inherited from English? To tell, we take
+# seed 0, and teach it a made-up calendar, whose year runs June, February, September, and so on. After a
+# second course of 400 steps, this **control solver** passes on every skill.
 
 # %% tags=["hide-input"]
 orders = by_layer(results("calendars", profile)["geometry"])
@@ -256,7 +256,7 @@ figure(
         shown,
         "panel",
     ),
-    f"How well the months align with either order, on {settings.solvers.n} contexts. Seed 0 was taught the English calendar.",
+    f"How well the months align with either order, on {settings.solvers.n} contexts. The control solver began as seed 0.",
     "Six panels of two curves. Only in the control solver does the made-up order rise to near 1, while the English order falls.",
 )
 
@@ -265,7 +265,7 @@ figure(
 # first six blocks were not trained. By layer 14 the made-up order has replaced it.
 #
 # At LP only the made-up order appears, and all three English solvers show the reverse. This is one run of
-# one made-up calendar.
+# one made-up calendar. An [earlier try](../book/deviations.md) never learned the task.
 #
 # ## Take-aways
 #
@@ -361,7 +361,7 @@ if (profile, n) == ("book", 80):
             0.83,
             within=0.005,
         )
-    with checking("it passes on every skill"):
+    with checking("passes on every skill"):
         assert (
             results("teaching", profile)["exam"]
             .query("solver == 'control'")["share"]

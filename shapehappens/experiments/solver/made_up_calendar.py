@@ -24,7 +24,7 @@ SHAPES = (Linear(), Semicircular(), Circular(12))
 
 
 def units(profile: Profile) -> Iterator[Unit]:
-    """Yield the control solver, the model that it began as, and the English solvers."""
+    """Yield the control solver, the pretrained model, and the English solvers."""
     settings = profile.solvers
     for solver, step, about in with_before([control_of(settings), *solvers_of(settings)]):
         prompts = under_both_ends(settings.n, solver.months)

@@ -35,8 +35,6 @@ class Solvers:
     ----------
     seeds
         How many solvers take the course, each on lessons of its own.
-    control_checkpoints
-        Those of the solver that is taught a made-up calendar.
     exam, n, edited
         Lessons in the final exam, prompts that are analysed, and prompts that are edited.
     fitted, sigmas, dimensions
@@ -54,7 +52,6 @@ class Solvers:
 
     course: Course = Course()
     seeds: int = 3
-    control_checkpoints: tuple[int, ...] = (0, 100, 200, 300, 400, 500, 600, 700, 800)
     exam: int = 300
     n: int = 300
     edited: int = 80
@@ -72,7 +69,6 @@ class Solvers:
 SMOKE_SOLVERS = Solvers(
     Course((0, 2), batch=2, exam=2, frozen=28, dtype="float32"),
     seeds=1,
-    control_checkpoints=(0, 1),
     exam=2,
     n=24,
     edited=6,

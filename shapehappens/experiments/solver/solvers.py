@@ -126,21 +126,21 @@ class Solver:
         return cache_folder() / "solvers" / digest(self._key)
 
 
-class Control(Solver):
-    """A solver whose year has the months in another order, and so in other seasons."""
-
-    months = MADE_UP_MONTHS
-    label = "control"
-
-
 @dataclass(frozen=True, kw_only=True)
 class Graduate(Solver):
-    """A solver of dates, `start`, that is then taught another subject."""
+    """A solver of dates, `start`, that is then taught something else."""
 
     start: Solver
 
     def _pupil(self) -> tuple[Any, Any]:
         return self.start._after(None, SMALL)
+
+
+class Control(Graduate):
+    """One whose year has the months in another order, and so in other seasons."""
+
+    months = MADE_UP_MONTHS
+    label = "control"
 
 
 class PeriodSolver(Graduate):
@@ -167,8 +167,8 @@ def solvers_of(settings: Solvers) -> list[Solver]:
 
 
 def control_of(settings: Solvers) -> Control:
-    """Return the control. It has a calendar to unlearn, so its course is longer."""
-    return Control(replace(settings.course, checkpoints=settings.control_checkpoints))
+    """Return the control. From the pretrained model, a run may never leave chance."""
+    return Control(settings.course, start=Solver(settings.course))
 
 
 def graduates_of(
