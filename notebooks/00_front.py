@@ -21,7 +21,7 @@ from sklearn.decomposition import PCA
 
 import shapehappens as sh
 from shapehappens.experiments import results
-from shapehappens.experiments.activations import recorded
+from shapehappens.experiments.activations import loaded
 from shapehappens.experiments.catalogue import SMALL, UNTRAINED
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure
@@ -29,12 +29,15 @@ from shapehappens.plots.theme import cycle_colour
 from shapehappens.profiles import get_profile
 
 prompts = sh.make_task("date", n=n or get_profile(profile).n, seed=0)
+prompts = prompts.drop(columns=["answer", "choices"])  # so the model stops at our layer
 views = []
 for title, model in {
     "a trained model": SMALL,
     "the same network, untrained": UNTRAINED,
 }.items():
-    X = pd.DataFrame(recorded(model, prompts)["TE"][:, 15], dtype=float)
+    network, tokenizer = loaded(model)
+    states = sh.record(network, prompts, tokenizer=tokenizer, layers=[15])
+    X = pd.DataFrame(states["TE"][:, 0], dtype=float)
     plane = PCA(2, svd_solver="full").fit(X.groupby(prompts["group"]).mean())
     x, y = plane.transform(X).T / np.sqrt(plane.explained_variance_.sum())
     views.append(prompts.assign(x=x, y=y, month=prompts["group"].str[:3], title=title))
@@ -56,7 +59,7 @@ path = (
 figure(
     charts.panels(path + cloud, shown, "title"),
     f"Each point is the state of {SMALL.label} on reading one date, in its middle layer. The axes are the two directions in which the months differ most. The line runs from January to December.",
-    "On the left the twelve months form a ring, in order. On the right the line through them is a tangle.",
+    "In the trained model the twelve months form a ring, in order. In the untrained one the line through them is a tangle.",
 )
 
 # %% [markdown]
@@ -120,7 +123,7 @@ from shapehappens.experiments.poster.claims import last_layer
 from shapehappens.experiments.solver.date_swaps import OWN_WAY, SHUFFLED, STRETCHED
 
 if (profile, n) == ("book", None):
-    with checking("On the left the twelve months form a ring, in order"):
+    with checking("the twelve months form a ring, in order"):
         middles = points.groupby(["title", "month"])[["x", "y", "label"]].mean()
         for title, months in middles.sort_values("label").groupby("title"):
             places = months[["x", "y"]].to_numpy() @ [1, 1j]
