@@ -46,9 +46,9 @@ print(f"Answer: {first['answer']}. Label: day {first['label']} of the year.")
 # | Kind | Label | Tasks | Shape that the paper reports |
 # | --- | --- | --- | --- |
 # | A date: the 9th of May | day of the year | `date` | circle |
-# | | season; warm or cold | `date_season`, `date_temperature` | clusters |
+# | A date | season; warm or cold | `date_season`, `date_temperature` | clusters |
 # | A time: 16:15 | hour | `time_of_day` | circle |
-# | | night, morning, afternoon or evening | `time_of_day_phase` | clusters |
+# | A time | night, morning, afternoon or evening | `time_of_day_phase` | clusters |
 # | A duration: 3 weeks | days | `duration` | logarithmic line |
 # | A frequency: every 2 years | days between | `periodic` | logarithmic line |
 # | An event: the day the Titanic sank | year | `notable` | half circle |
@@ -64,19 +64,15 @@ from transformers import AutoTokenizer
 from shapehappens.data.tasks import TASKS
 from shapehappens.experiments.catalogue import SMALL
 from shapehappens.experiments.pages import charts
-from shapehappens.experiments.pages.notebook import figure, table
+from shapehappens.experiments.pages.notebook import figure, say
 from shapehappens.experiments.pages.tokens import tokens_html
 from shapehappens.models.tokens import encode
 
 tasks = {name: sh.make_task(name, n=n, seed=0) for name in TASKS}
 # A task's answers take turns among the three places, so take another row from each.
-examples = pd.DataFrame(
-    {name: each.iloc[at] for at, (name, each) in enumerate(tasks.items())}
-).T
-table(
-    examples[["text", "answer"]],
-    "One prompt of each task, with the word that completes it.",
-)
+examples = {name: each.iloc[at] for at, (name, each) in enumerate(tasks.items())}
+rows = (f"| `{name}` | {row.text} | {row.answer} |" for name, row in examples.items())
+say("\n".join(["| Task | A prompt | Its answer |", "| --- | --- | --- |", *rows]))
 
 # %% [markdown]
 # These prompts are ours. Their names, actions and events are model-written, and the cities come from
@@ -210,7 +206,7 @@ from shapehappens.experiments.pages.checks import checking
 
 if n == 500:
     with checking("A task's answers take turns among the three places"):
-        places = [row.choices.index(row.answer) for row in examples[:9].itertuples()]
+        places = [row.choices.index(row.answer) for row in list(examples.values())[:9]]
         assert set(places) == {0, 1, 2}
     with checking(
         "With independent dates the points fill the square. With windowed ones they hug the diagonal"

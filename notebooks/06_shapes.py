@@ -382,7 +382,7 @@ if (profile, n) == ("book", 200):
             .loc[trained]
         )
         assert hours["TE"].min() > 4 and hours[["LP", "A"]].max(axis=None) < 1.5
-    with checking("with a gap of 0.75 to 1"):
+    with checking("have a gap of 0.75 to 1"):
         open_by = tables["verdicts"].query(
             "task == 'time_of_day' and site == 'TE' and model in @trained"
         )

@@ -18,12 +18,16 @@
 profile = "book"
 
 # %%
-# %% tags=["hide-input"]
-import altair as alt
 import numpy as np
-import pandas as pd
 
 import shapehappens as sh
+
+rng = np.random.default_rng(0)
+
+# %% tags=["hide-input"]
+import altair as alt
+import pandas as pd
+
 from shapehappens.data.tasks.dates import SEASONS
 from shapehappens.experiments import results
 from shapehappens.experiments.catalogue import SMALL
@@ -146,7 +150,6 @@ def both_measures(models, site, source=summary):
     ).resolve_scale(color="independent")
 
 
-# %% tags=["hide-input"]
 figure(
     both_measures(compared, "LP"),
     "Shapes at LP, with our own set of shapes.",
@@ -161,10 +164,9 @@ figure(
 # That goes for the logarithm as well. On `periodic` the untrained network aligns with it at 0.86,
 # against 0.80 to 0.92 for the trained ones. So a logarithmic scale at LP shows no learning.
 #
-# The folded cell has each score beside its shuffled control, and the same figure for the answer
-# token.
+# Here is each score beside its shuffled control, and the same figure for the answer token.
 
-# %% tags=["hide-input", "hide-output"]
+# %% tags=["hide-input"]
 expected = cells(compared, "LP").assign(
     pair=lambda t: (
         t["expected"].map("{:.2f}".format)
@@ -237,7 +239,8 @@ figure(
 # ## From the expression to the answer
 #
 # The paper's Fig. 6 follows a manifold from TE to LP and on to A, as the layers go by. We plot the
-# score above its own chance level, with the default [penalty](../book/glossary.md#penalty), since the paper's collapses in the
+# score above its own chance level, with the default
+# [penalty](../book/glossary.md#penalty), since the paper's collapses in the
 # deep layers of the smaller models.
 
 # %% tags=["hide-input"]
@@ -433,8 +436,10 @@ table(
 #
 # ## Do the scan's finds hold in natural text?
 #
-# [A scan](14_unnamed.ipynb#what-does-a-whole-vocabulary-hold) only suggests. To test a find we need new data, so `sh.occurrences` collects up to 20 uses of each word from
-# Wikipedia sentences. We arrange the words again at the model's middle layer, and count the **neighbours kept**: the share of
+# [A scan](14_unnamed.ipynb#what-does-a-whole-vocabulary-hold) only suggests. To test a find we
+# need new data, so `sh.occurrences` collects up to 20 uses of each word from
+# Wikipedia sentences. We arrange the words again at the model's middle
+# layer, and count the **neighbours kept**: the share of
 # the scan's pairs of neighbours that are side by side again. A random order of eight words keeps about a quarter.
 
 # %% tags=["hide-input"]
@@ -489,10 +494,13 @@ table(
 )
 
 # %% [markdown]
-# Every twin has an order, and loses it with the token count. The trained models keep theirs, with less than half of its share.
+# Every twin has an order, and loses it with the token count. The trained
+# models keep theirs, with less than half of its share.
 #
-# Not every shape that we hoped for is there. We also had the models read weekdays with hours, as in "We met on Friday at 15:00.".
-# Two circles would make a torus, the surface of a doughnut. We find none: the hours lie on an open curve in all three models.
+# Not every shape that we hoped for is there. We also had the models read
+# weekdays with hours, as in "We met on Friday at 15:00.".
+# Two circles would make a torus, the surface of a doughnut. We find none:
+# the hours lie on an open curve in all three models.
 #
 # ## Can the context alone make a ring?
 #
@@ -500,10 +508,10 @@ table(
 # pass: "apple bird apple rock apple bird car". Park et al. (2025) report that a large model, as it reads more of
 # such a **walk**, comes to arrange the words as the ring does. Does `arrange` recover that ring as the context grows?
 #
-# First, a control with no model in it (Arditi, 2026). Give each word a random vector, and add the vector of the word before it.
+# First, a control with no model in it (Arditi, 2026). Give each word a
+# random vector, and add the vector of the word before it.
 
 # %%
-rng = np.random.default_rng(0)
 ring = np.array("apple bird car egg house milk plane opera box rock".split())
 walk = rng.choice([-1, 1], 400).cumsum() % 10
 vectors = rng.normal(size=(10, 768))[walk]
@@ -511,10 +519,13 @@ mixed = sh.arrange(vectors[1:] + vectors[:-1], ring[walk[1:]])
 print(mixed.verdict)
 
 # %% [markdown]
-# The word before is always a neighbour on the ring. So one step of this **mixing** makes neighbours alike, with no learning at all.
+# The word before is always a neighbour on the ring. So one step of this
+# **mixing** makes neighbours alike, with no learning at all.
 #
-# Now gpt2 and SmolLM2 read walks on five different rings. Each walk is read from all ten starting words, with the same steps, so
-# that every word stands once at every place. At each length we average each word over the latest places: the second half of the walk, and at most 25.
+# Now gpt2 and SmolLM2 read walks on five different rings. Each walk is read
+# from all ten starting words, with the same steps, so
+# that every word stands once at every place. At each length we average each word over
+# the latest places: the second half of the walk, and at most 25.
 
 # %% tags=["hide-input"]
 walks = orders["walks"].assign(found=lambda t: t["kind"] == "ring")
@@ -545,7 +556,8 @@ table(
 # The ring does not grow with the context. SmolLM2 has it after 12 words in four runs of five, and in none after 200 or 400.
 # gpt2 has it once in 35 tries. The untrained twins have it more often than the trained models, and mixing has it every time.
 #
-# Why would a *short* walk show the ring? It has visited only the words near its start. A network that merely averages what it has
+# Why would a *short* walk show the ring? It has visited only the words near
+# its start. A network that merely averages what it has
 # read then holds a stretch of the ring. Reading the same steps from every start makes that pattern very even.
 #
 # Our models are small and our walks short, so this does not refute Park et al. It does show that a ring in the context

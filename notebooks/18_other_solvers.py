@@ -32,7 +32,6 @@ from shapehappens.profiles import get_profile
 settings = get_profile(profile).solvers
 
 
-# %% tags=["hide-input"]
 def show_lesson(subject):
     example = questions([lesson(seed=1, role="taught", subject=subject)])
     # A cue can be two sentences, so split where the last statement ends.
@@ -45,7 +44,6 @@ def show_lesson(subject):
     )
 
 
-# %% tags=["hide-input"]
 def show_training(curve, description):
     chart = charts.curves(
         curve, "accuracy", "accuracy", by="skill", x="step", width=175, height=150

@@ -124,7 +124,7 @@ def test_the_words_and_the_frames_around_them_need_no_option(run, make_model, to
 @pytest.mark.parametrize(
     ("labels", "options", "words"),
     [
-        (WEEK, "--baseline x.npy", {"circular", "turn", "baseline", "aligns", "independent", "p"}),
+        (WEEK, "--baseline x.npy", {"circular", "gap", "baseline", "aligns", "independent", "p"}),
         (WEEK, "--decompose", {"circular", "variance"}),
         (np.array(list("abcdefg")), "", {"cluster", "p"}),
     ],

@@ -33,11 +33,10 @@ def test_a_dry_run_lists_what_is_done_and_what_a_model_of_ones_own_adds(
     to_do = [line for line in lines if line.startswith("to do")]
     assert Counter(line.split()[2].partition("-")[0] for line in to_do) == {
         "cities/mine": 1,
-        "composition/mine": 1,
         "replica/mine": 6,
     }
     done = sum(line.startswith("done") for line in lines)
-    assert f"{done + 8} units: {done} done, 8 to do." in lines and done > 8
+    assert f"{done + 7} units: {done} done, 7 to do." in lines and done > 8
     assert store_for(with_models("book", "mine")).root.is_relative_to(checkout / "_runs")
     assert run("run cities --dry-run").endswith("at hand")
 
@@ -48,7 +47,7 @@ def test_a_dry_run_of_the_paper_profile_needs_no_access_to_its_models(run, monke
 
     monkeypatch.setattr(activations, "_newest", gated)
     monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: [])
-    lines = "\n".join(book.dry_run(["interventions", "pretraining"], "paper", {}, False))
+    lines = "\n".join(book.dry_run(["shapes", "interventions", "pretraining"], "paper", {}, False))
     assert "to do  temporal/Llama-3.1-70B-Instruct-date-" in lines
     assert "google/gemma-2-2b-it: cannot be reached" in lines
     assert "stuck  pretraining: Name a corpus" in lines

@@ -30,8 +30,8 @@ _WORDS = {
     "independent": "What the test counts as separate evidence. Rows that share a word or a "
     "sentence frame may count as one.",
     "p": "How often shuffled labels do as well as the true ones. A shape needs 0.01 or less.",
-    "turn": "Once around a loop. Ends that are 0 turns apart meet, and those of a half circle are "
-    "1 apart. The range in brackets is a 95% interval.",
+    "gap": "How far the two ends fall short of meeting, as a share of the way that the values "
+    "cover. The range in brackets is a 95% interval.",
     "cannot be told apart": "A tie: the other shapes that are named match as well, within the "
     "noise. More values would be needed to choose among them.",
     "predicts": "How well a shape places a value that it was not fitted to. 100% is as well as "
