@@ -22,6 +22,7 @@ _SHAPES = {
     "hierarchy": "The values of one label lie in groups, which are the values of another.",
     "interaction": "What two labels do together, beyond what each does alone.",
 }
+_GAP = "How far the two ends fall short of meeting: 0 is a closed loop, and 1 a half circle."
 _WORDS = {
     "activations": "The vectors that the model computes as it reads. There is one for each row.",
     "layer": "Layer 0 holds the word vectors, and layer k what the model's block k makes of them.",
@@ -30,8 +31,7 @@ _WORDS = {
     "independent": "What the test counts as separate evidence. Rows that share a word or a "
     "sentence frame may count as one.",
     "p": "How often shuffled labels do as well as the true ones. A shape needs 0.01 or less.",
-    "gap": "How far the two ends fall short of meeting, as a share of the way that the values "
-    "cover. The range in brackets is a 95% interval.",
+    "gap": f"{_GAP} The range in brackets is a 95% interval.",
     "cannot be told apart": "A tie: the other shapes that are named match as well, within the "
     "noise. More values would be needed to choose among them.",
     "predicts": "How well a shape places a value that it was not fitted to. 100% is as well as "
@@ -57,8 +57,7 @@ VERDICT_COLUMNS = {
     "best": "The verdict.",
     "nearest": "The named shape that comes closest.",
     **_P_VALUES,
-    "gap": "How far the two ends fall short of meeting, as a share of a turn: 0 is a closed loop, "
-    "and 1 a half circle.",
+    "gap": _GAP,
     "gap_low": "The start of the gap's 95% interval. Above 0.25, the loop is open.",
     "gap_high": "The end of the gap's 95% interval. At 0.25 or below, the loop closes.",
 }
