@@ -264,12 +264,8 @@ edits = [
     "held out, made-up calendars",
     "random edit",
 ]
-outcomes = (
-    steering["test"]
-    .query("model in @solved")
-    .set_index("edit")
-    .loc[edits]
-    .reset_index()
+outcomes = pd.DataFrame({"edit": edits}).merge(
+    steering["test"].query("model in @solved")
 )
 figure(
     charts.panels(
