@@ -82,14 +82,14 @@ def _read_out(e: Evidence, tasks: list[str], name: str) -> Answer:
     return Answer("Yes", figures, true.min() > chance.max())
 
 
-def _gaps(e: Evidence, task: str) -> pd.DataFrame:
+def _verdicts(e: Evidence, task: str) -> pd.DataFrame:
     return e.rows("temporal", "verdicts").query("task == @task and site == 'TE'")
 
 
 @F1.add("Fig. 2", "06_shapes#do-models-agree-where-a-value-is-read", "Dates lie on a circle")
 def dates(e: Evidence) -> Answers:
     """The controls are an open curve, from which a fit can draw a circle too, and the twin."""
-    rows, twin = _gaps(e, "date"), set(_gaps(replace(e, of_twin=True), "date")["verdict"])
+    rows, twin = _verdicts(e, "date"), set(_verdicts(replace(e, of_twin=True), "date")["verdict"])
     unsure = listed(rows[rows["verdict"] != "circular"]["model"]) or "no model"
     figures = (
         f"The gap is {span(rows['gap'])}. In {unsure} it may not close. An untrained network has "
@@ -117,7 +117,7 @@ def lengths(e: Evidence) -> Answers:
 def hours(e: Evidence) -> Answers:
     """The control is an open curve. A circle that is added to the states is found."""
     found = shapes.hours(e)
-    gaps = span(_gaps(e, "time_of_day")["gap"])
+    gaps = span(_verdicts(e, "time_of_day")["gap"])
     figures = f"The ends do not meet: the gap is {gaps}. A faint circle would be missed"
     return (
         _read_out(e, ["time_of_day"], "circle"),
@@ -132,8 +132,7 @@ def hours(e: Evidence) -> Answers:
 )
 def table_four(e: Evidence) -> Answers:
     """The control is a count of the words."""
-    rows = own_prompts.reported_shape(e.table("wordcounts", "scores"))
-    wins = rows[rows["reader"] == TRAINED.label].groupby("task")["wins"].mean() > 0.5
+    wins = own_prompts.read_by(e, TRAINED.label).groupby("task")["wins"].mean() > 0.5
     larger = e.table("deciding", "scores").groupby(["dates", "reader", "shape"])["score"].mean()
     by_shape = larger.loc[AUTHORS, e.profile.larger.model.label]
     ours = (
@@ -163,8 +162,7 @@ def clusters(e: Evidence) -> Answers:
     rows = shapes.cue_scores(e, {"who in spring?": "seasons"})
     whole, alone = (rows[rows["site"] == site]["score"] for site in ("LP", "LP, cue alone"))
     theirs = own_prompts.published_scores().query("task == 'date_season'")["score"]
-    own = own_prompts.reported_shape(e.table("wordcounts", "scores"))
-    own = own[(own["reader"] == TRAINED.label) & (own["task"] == "date_season")]["score"]
+    own = own_prompts.read_by(e, TRAINED.label).query("task == 'date_season'")["score"]
     ours = (
         f"They score {span(own, 1)} on the authors' prompts, and {span(whole, 1)} on ours. The "
         f"paper has {span(theirs, 1)}"

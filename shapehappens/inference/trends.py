@@ -84,9 +84,10 @@ def _simplest(gram: Gram, cycle: float, leader: Shape) -> list[Smooth]:
     for account, fit in zip(accounts, fits, strict=True):
         if not fit.explained >= CLOSE * best.explained > 0 or predictor.beats(best, fit, COMPLETE):
             continue
-        simpler = (fit.features[:, 1:], wave(values, 2 * spectrum.span)) * (len(account) == 2)
-        if any(predictor.lead(fit, predictor.by(each)) < CLEARLY for each in simpler):
-            continue
+        if len(account) == 2:
+            rivals = map(predictor.by, (fit.features[:, 1:], wave(values, 2 * spectrum.span)))
+            if any(predictor.lead(fit, rival) < CLEARLY for rival in rivals):
+                continue
         if account[-1] is line or _is_round(predictor.directions(fit.features)):
             return account
     if is_closed:

@@ -31,9 +31,10 @@ def reported_shape(scores: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["shape"] == rows["task"].map(lambda task: FEATURES[task].expected)]
 
 
-def _counted(e: Evidence) -> pd.DataFrame:
+def read_by(e: Evidence, reader: str) -> pd.DataFrame:
+    """Return one reader's rows of `reported_shape`."""
     rows = reported_shape(e.table("wordcounts", "scores"))
-    return rows[rows["reader"] == WORD_COUNTS]
+    return rows[rows["reader"] == reader]
 
 
 def _tasks(is_met: pd.Series) -> str:
@@ -48,7 +49,7 @@ def _tasks(is_met: pd.Series) -> str:
 def words_reach(e: Evidence) -> Finding:
     """Per task, averaged over the samples: the published shape scores at least as high on word
     counts as in the lowest of the paper's three main models."""
-    own = _counted(e).groupby("task", sort=False)["score"].mean()
+    own = read_by(e, WORD_COUNTS).groupby("task", sort=False)["score"].mean()
     is_met = own >= published_scores().groupby("task")["score"].min()[own.index]
     measured = f"Word counts score {span(own, 1)}. They fall short on {_tasks(is_met)}"
     return Finding(measured, [WORD_COUNTS], is_met, detectable="The lowest published score")
@@ -61,7 +62,7 @@ def words_reach(e: Evidence) -> Finding:
 )
 def words_pick(e: Evidence) -> Finding:
     """Per task: the published shape wins on word counts, or ties within 0.01, in most samples."""
-    is_met = _counted(e).groupby("task", sort=False)["wins"].mean() > 0.5
+    is_met = read_by(e, WORD_COUNTS).groupby("task", sort=False)["wins"].mean() > 0.5
     measured = f"They pick another shape on {_tasks(is_met)}"
     return Finding(measured, [WORD_COUNTS], is_met, detectable="A win in most samples")
 
