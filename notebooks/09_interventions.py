@@ -9,376 +9,481 @@
 # %% [markdown]
 # # F3: does the model use the shape?
 #
-# **In a model that we taught, yes: swap two dates on the circle, and most
-# answers swap. But the paper's own test mostly cannot show
-# it.** Its random control is far shorter than the noise that it is compared with. At equal length the
-# difference goes, except on one task in the 3B model.
+# **In our small models the paper's test cannot show it. Its random control is far shorter than the noise
+# that it is compared with, and at equal length we find no difference.** Turning the circle does turn the
+# answer, on an easier task than the paper's.
 #
 # A shape can sit in the states and play no part in the answer. To find out, change the shape and watch
 # the answer. That is the paper's third finding, F3. It adds noise inside the
 # [subspace](../book/glossary.md#subspace) that SMDS found, such as the plane of the circle, and sees
 # accuracy fall. Noise in a random subspace does nothing.
 #
-# You will run that test, make its control fair, and then try sharper ones. The chapter
-# runs in about half a minute, and [a lab](lab_editing.ipynb) has you
-# write the edit yourself.
+# You will run that test, make its control fair, and then try a sharper one. The chapter runs in about a
+# minute, and [a lab](lab_editing.ipynb) has you write the edit yourself.
 
 # %% tags=["parameters"]
 profile = "book"
-sigma = 50  # the size of the live noise: the largest that the authors use
+n = 48  # prompts to edit in the live examples
 
 # %% [markdown]
-# ## The paper's test, live
+# ## The paper's test
 #
 # Noise needs some accuracy to take away. So for the small models we use tasks of one statement, such as
-# naming the next month.
+# "Ian was born on the 9th of May. One month later, it was".
 #
-# The paper fits the SMDS map $W$ on half of the prompts. In the other half it draws $m$ numbers
-# $\epsilon \sim \mathcal{N}(0, \sigma^2)$, and edits the state at [TE](../book/glossary.md#site), the
-# date's token, in the first layer:
+# The paper fits the SMDS map $W$ on half of the prompts. In the other half it draws $m$ numbers $\epsilon
+# \sim \mathcal{N}(0, \sigma^2)$, and edits the state at [TE](../book/glossary.md#site), the date's token,
+# in the first layer:
 #
 # $$x' = x + W^{+} \epsilon .$$
 #
-# The pseudo-inverse $W^{+}$ gives the shortest edit that moves the projection by $\epsilon$. The control
-# does the same with a Gaussian matrix in place of $W$.
+# The pseudo-inverse $W^{+}$ gives the shortest edit that moves the projection by $\epsilon$. The paper's
+# control does the same with a Gaussian matrix in place of $W$.
+#
+# A σ does not carry over between models. So we set the noise by its *size*: its length as a multiple of
+# the [**spread**](../book/glossary.md#spread), the typical distance of a state from the mean. We also add
+# three controls that are as long as the SMDS edit. The hardest lies among the 20 **top components**, the
+# directions in which the states vary most.
 
-# %%
+# %% tags=["study"]
+from itertools import product
+
 import numpy as np
-
-import shapehappens as sh
-
-model, tokenizer = sh.load_model("HuggingFaceTB/SmolLM2-135M-Instruct")
-prompts = sh.make_task("next_month", n=96, seed=0)
-fitted, edited = prompts[:48], prompts[48:]
-X = sh.record(model, fitted, tokenizer=tokenizer, layers=[1])["TE"][:, 0]
-W = sh.SMDS(sh.shapes.Circular(365), alpha=0.1).fit(X, fitted["label"]).components_
-
-rng = np.random.default_rng(0)
-noise = sigma * rng.normal(size=(len(edited), 2))
-in_shape = noise @ np.linalg.pinv(W).T  # [prompts, dimensions]
-at_random = noise @ np.linalg.pinv(rng.normal(size=W.shape)).T
-
-# %% [markdown]
-# `Replay` reads the prompts once, and can then run them again under any edit. We also note how long each
-# edit is.
-
-# %%
-replay = sh.Replay(model, edited, site="TE", layers=[1], tokenizer=tokenizer)
-
-
-def lengths(edits):
-    return np.linalg.norm(edits, axis=1, keepdims=True)
-
-
-def tried(name, edits):
-    accuracy = replay.run(edits, layer=1).accuracy
-    print(f"{name}: length {lengths(edits).mean():.0f}, accuracy {accuracy:.2f}")
-    return accuracy
-
-
-print(f"No edit: accuracy {replay.clean.accuracy:.2f}")
-harmed, spared = tried("In the shape", in_shape), tried("At random", at_random)
-
-# %% [markdown]
-# That is the paper's result. But look at the lengths. $W$ shrinks large states onto a circle of radius 1,
-# so $W^{+}$ stretches. A Gaussian matrix stretches, so its inverse shrinks.
-#
-# So short an edit would do little in whatever direction it pointed. What if we stretch it to the same
-# length?
-
-# %%
-matched = tried(
-    "At random, as long", at_random * lengths(in_shape) / lengths(at_random)
-)
-
-# %% [markdown]
-# Now the random edit does as much harm. This is one draw on 48 prompts, so we turn to the full runs.
-#
-# ## Does the paper's result reproduce?
-#
-# [The solver](05_solver.ipynb) gets two of the paper's own tasks, with its penalty and its
-# σ of up to 50. The authors also raise $m$ from 2 to 500. A circle has only two dimensions,
-# so we fill the rest with its [**harmonics**](../book/glossary.md#harmonic): the circles
-# traced at two, three and more times the angle.
-
-# %% tags=["hide-input"]
 import pandas as pd
 
-from shapehappens.causal.damage import PUBLISHED, RANDOM, SMDS, TOP
-from shapehappens.experiments import results
-from shapehappens.experiments.claim import Evidence, span
-from shapehappens.experiments.pages import charts
-from shapehappens.experiments.pages.notebook import figure, table
-from shapehappens.experiments.paper.claims.editing import beside
-from shapehappens.experiments.paper.subspace_noise import PAPERS
-from shapehappens.experiments.solver.date_swaps import OWN_WAY, SHUFFLED
+import shapehappens as sh
+from shapehappens.experiments import results, study
+from shapehappens.experiments.catalogue import SMALL
+from shapehappens.experiments.measures import accuracy, share_with_interval
 from shapehappens.profiles import get_profile
 
-settings, breaking = get_profile(profile), results("breaking", profile)
-grid = breaking["noise"].sort_values(["task", "m", "sigma"], kind="stable")
-grid["panel"] = grid["task"] + ", m = " + grid["m"].astype(str)
-lines = charts.curves(
-    grid,
-    "accuracy",
-    "accuracy",
-    by="kind",
-    each="solver",
-    x="sigma",
-    x_title="σ",
-    log_x=True,
-    width=175,
-    height=130,
-)
-figure(
-    charts.panels(lines, grid, "panel", len(settings.solvers.dimensions)),
-    f"As in the paper's Fig. 7: both kinds of noise at equal σ, on {settings.solvers.edited} prompts, with a line for each seed. Accuracy can fall below a third, since only the right person's date is damaged.",
-    "Six panels. Noise in the SMDS subspace lowers accuracy as it grows, and sooner than the control does.",
-)
+OURS, PAPERS, PUBLISHED = "SMDS subspace", "SMDS, α = 0.1", "random, as published"
+RANDOM, FULL, TOP = "random subspace", "full space", "top components"
+
+
+def length(vectors):
+    return np.sqrt(np.mean(np.sum(vectors**2, axis=1)))
+
+
+def as_long_as(edits, others):
+    ratios = np.linalg.norm(others, axis=1) / np.linalg.norm(edits, axis=1)
+    return edits * ratios[:, None]
+
+
+def through_random_maps(epsilon, axes, draws, rng):
+    """The paper's control, within some axes. The prompts take turns among the draws."""
+    maps = [
+        np.linalg.pinv(rng.normal(size=(epsilon.shape[1], len(axes))))
+        for _ in range(draws)
+    ]
+    return (
+        np.array([maps[row % draws] @ each for row, each in enumerate(epsilon)]) @ axes
+    )
+
+
+def noise_of(kind, X, points, size, draws):
+    """Return σ, and an edit for each of as many prompts as X has states."""
+    subspace = sh.Subspace(X, points, alpha=0.1 if kind == PAPERS else "auto")
+    rng, centred = np.random.default_rng(0), X - X.mean(axis=0)
+    sigma = size * length(centred) / np.linalg.norm(subspace.back["pseudo-inverse"])
+    epsilon = sigma * rng.normal(size=points.shape)
+    own = subspace.move(epsilon)
+    top = np.linalg.svd(centred, full_matrices=False).Vh[: min(20, len(X) - 1)]
+    top *= np.sign(top.sum(axis=1, keepdims=True))  # the same on every processor
+    edits = {OURS: own, PAPERS: own}
+    edits[PUBLISHED] = through_random_maps(epsilon, np.eye(X.shape[1]), draws, rng)
+    edits[RANDOM] = as_long_as(edits[PUBLISHED], own)
+    edits[FULL] = as_long_as(rng.normal(size=X.shape), own)
+    edits[TOP] = as_long_as(through_random_maps(epsilon, top, draws, rng), own)
+    return sigma, edits[kind]
+
 
 # %% [markdown]
-# **With 100 or 500 dimensions, it does.** In every seed and task, SMDS noise halves the lead over chance
-# at a σ where the control costs under 0.05.
+# The authors also raise $m$ from 2 to 500. A circle has only two dimensions, so in their code the rest do
+# nothing. We fill them with the circle's [**harmonics**](../book/glossary.md#harmonic): the circles
+# traced at two, three and more times the angle. That is our experiment, and not theirs.
 #
-# **In a plane it needs σ = 300**, which we added afterwards. A σ does not carry over between models, so
-# the paper's own may be more sensitive.
+# `Replay` reads the prompts once, and can then run them again under any edit. The study notes what each
+# edit does to the answers, and to the shape at LP, the last token.
+
+# %% tags=["study"]
+TRIALS = (  # kind, m, size
+    *product([OURS, RANDOM, FULL, TOP], [2], [0.5, 1.5, 4.5]),
+    (PAPERS, 2, 1.5),
+    (PUBLISHED, 2, 4.5),  # so short that its longest stands for all
+    *product([OURS], [16, 128], [1.5]),
+    (PUBLISHED, 128, 1.5),
+)
+
+
+def ideal_points(task, prompts):
+    """Return the shape that the paper reports, its own coordinates, and then higher harmonics."""
+    turns = prompts["day"] / 365 if "day" in prompts else prompts["hour"] / 24
+    shape, labels = sh.shapes.Circular(1), turns
+    if task in ("date_season", "time_of_day_phase"):
+        shape, labels = sh.shapes.Cluster(), prompts["label"]
+    own = sh.SMDS(shape).fit(np.eye(len(labels)), labels).embedding_
+    return shape, labels, np.hstack([own, sh.harmonics(2 * np.pi * turns, 128)[:, 2:]])
+
+
+@study
+def noise(model, task, site, n, draws, trials=TRIALS):
+    prompts = sh.make_task(task, 2 * n)
+    fitted, (shape, labels, points) = (
+        model.record(prompts[:n]),
+        ideal_points(task, prompts),
+    )
+    X = np.asarray(fitted[site][:, 1], dtype=float)
+    layer = sh.sweep(fitted["LP"], labels[:n], shape)["score"].idxmax()
+    at_last_token = sh.Subspace(fitted["LP"][:, layer], points[:n, :2])
+
+    def cloud(run, kind):
+        placed = at_last_token.read(run["LP"][:100, layer])
+        return (
+            pd.DataFrame(placed, columns=["x", "y"])
+            .round(2)
+            .assign(kind=kind)
+            .reset_index(names="row")
+        )
+
+    network, tokenizer = model.load()
+    replay = sh.Replay(network, prompts[n:], site=site, layers=[1], tokenizer=tokenizer)
+    conditions, changes, clouds = [], [], [cloud(replay.clean, "clean")]
+    for kind, m, size in trials:
+        sigma, edits = noise_of(kind, X, points[:n, :m], size, draws)
+        run, about = replay.run(edits, layer=1), {"kind": kind, "m": m, "size": size}
+        conditions.append(
+            about
+            | {"sigma": sigma, "length": length(edits) / length(X - X.mean(axis=0))}
+        )
+        change = run.answers["correct"] - replay.clean.answers["correct"]
+        by_draw = change.groupby(np.arange(n) % draws).mean().rename_axis("draw")
+        changes.append(
+            by_draw.round(3).reset_index(name="correct_change").assign(**about)
+        )
+        clouds += [cloud(run, kind)] if size == 4.5 else []
+    return {
+        "clean": accuracy(prompts[n:], replay.clean),
+        "conditions": pd.DataFrame(conditions),
+        "draws": pd.concat(changes),
+        "points": pd.concat(clouds),
+    }
+
+
+# %% [markdown]
+# Here are three trials of one size, with the paper's [penalty](../book/glossary.md#penalty), α = 0.1.
+
+# %%
+three = [(kind, 2, 3) for kind in (PAPERS, PUBLISHED, RANDOM)]
+live = noise(SMALL, "next_month", "TE", n, draws=1, trials=three)
+tried = live["conditions"].merge(live["draws"]).set_index("kind")
+tried[["length", "correct_change"]].round(1)
+
+# %% [markdown]
+# The first two rows are the paper's result: noise in the shape costs accuracy, and its control costs
+# none. But look at the lengths. $W$ shrinks large states onto a circle of radius 1, so $W^{+}$ stretches.
+# A Gaussian matrix stretches, so its inverse shrinks. So short an edit would do little in whatever
+# direction it pointed.
 #
-# The other models agree, more weakly. In the small ones SMDS noise costs 0 to 15 points of
-# accuracy, and the control none. Those edits are half as long as the live one. On `date` in the
-# 3B model it lowers the probability of the right answer, and the
-# control does not.
-#
-# But at the paper's settings, that control is 15 to 36 times shorter in the small models, and at least 6
-# times in the others.
-#
+# Stretched to the same length, in the third row, the random edit does harm too. This is one draw on 48
+# prompts, so we turn to the stored runs.
+
+# %% tags=["study"]
+settings = get_profile(profile)
+for task in settings.noise_tasks:
+    sites = ["TE", "HR"] if task in ("recall_hour", "time_of_day_phase") else ["TE"]
+    noise.over(
+        model=settings.edited,
+        task=[task],
+        site=sites,
+        n=settings.n_edited,
+        draws=settings.draws,
+    )
+
+# %%
+noised = results("noise", profile)
+
+# %% [markdown]
 # ## Does it survive a control of equal length?
 #
-# We stretch two controls to the SMDS edit's length, prompt by prompt. One is a random plane. The other is
-# a random plane among the 20 **top components**, the directions in which the states vary most. That is
-# the harder one to beat, since it too points where the data is.
+# The three tasks ask for the next month, for a date's season, and for the hour of a time that was just
+# given. Both models can do all three.
 
 # %% tags=["hide-input"]
-evidence = Evidence({"interventions": results("interventions", profile)}, settings)
-rivals, gap = (
-    [RANDOM, TOP],
-    {"accuracy_gap": "change", "accuracy_gap_low": "low", "accuracy_gap_high": "high"},
-)
-small = pd.concat(
-    beside(evidence, PAPERS, rival).assign(kind=rival) for rival in rivals
-).query("layer == 1")
-larger = results("larger", profile)
-readers = {
-    "small models": small.assign(
-        model=small["model"].str.removeprefix("SmolLM2-").str.removesuffix("-Instruct")
-    ),
-    "solver": breaking["fair"]
-    .drop(columns="change")
-    .rename(columns=gap | {"solver": "model"}),
-    "3B model": larger["repeat"].drop(columns="change").rename(columns=gap),
-}
-fair = (
-    pd.concat(readers, names=["reader"]).reset_index("reader").query("kind in @rivals")
-)
-fair = fair[["reader", "kind"]].assign(
-    case=fair["model"] + ", " + fair["task"],
-    extra=-100 * fair["change"],
-    low=-100 * fair["high"],
-    high=-100 * fair["low"],
+import altair as alt
+
+from shapehappens.experiments.pages import charts
+from shapehappens.experiments.pages.notebook import figure, table
+from shapehappens.experiments.pages.verdicts import show_accuracy, show_claim
+from shapehappens.experiments.summaries import CASE, losses, span
+from shapehappens.plots.theme import cycle_colour
+
+
+def with_names(rows):
+    rows = rows.reset_index()
+    short = rows["model"].str.removeprefix("SmolLM2-").str.removesuffix("-Instruct")
+    return rows.assign(case=short + ", " + rows["task"] + " at " + rows["site"])
+
+
+show_accuracy({"accuracy": noised["clean"]})
+rivals = {rival: 100 * losses(noised, PAPERS, 1.5, rival) for rival in (RANDOM, TOP)}
+fair = with_names(pd.concat(rivals, names=["against"]))[
+    ["case", "against", "loss", "low", "high"]
+]
+extra = charts.intervals(
+    fair,
+    "loss",
+    "extra loss of accuracy (points)",
+    by="case",
+    colour="against",
+    width=190,
 )
 figure(
-    charts.panels(
-        charts.intervals(
-            fair,
-            "extra",
-            "extra loss of accuracy (points)",
-            by="case",
-            colour="reader",
-            width=190,
-        ),
-        fair,
-        "kind",
-        2,
-    ),
-    "How much more accuracy SMDS noise costs than each control of its length, with paired 95% intervals. Right of the line favours the paper. All use its penalty, in the first layer.",
-    "Two panels of ten intervals. Against a random subspace, only that of the 3B model lies wholly to the right of zero.",
+    charts.panels(extra, fair, "against", 2),
+    "How much more accuracy SMDS noise of size 1.5 costs than each control of its length, with paired 95% intervals. Right of the line favours the paper. HR is the hour's token, and TE of a time is its minutes'.",
+    "Two panels of eight intervals. None lies wholly to the right of zero.",
+)
+show_claim("noise", profile)
+
+# %% [markdown]
+# **With the paper's penalty, we find no difference.** This noise shows that the model needs the token. It
+# does not single out the shape, and noise among the top components mostly does more harm.
+#
+# Why does the SMDS plane matter so little? The paper's small penalty lets $W$ put large weights on faint
+# directions, which the model hardly reads. The next figure uses our penalty, which is scaled to the
+# layer. We chose it after seeing the first run.
+
+# %% tags=["hide-input"]
+curves = {
+    (kind, size): losses(noised, kind, size)
+    for kind in (OURS, RANDOM, FULL, TOP)
+    for size in (0.5, 1.5, 4.5)
+}
+curves = with_names(100 * pd.concat(curves, names=["kind", "size"]))[
+    ["case", "kind", "size", "loss", "low", "high"]
+]
+lines = charts.curves(
+    curves, "loss", "points lost", by="kind", x="size", band=True, width=130, height=120
+)
+figure(
+    charts.panels(lines, curves, "case", 4),
+    f"The loss of accuracy as the noise grows, as in the paper's Fig. 7 and 15, on {settings.n_edited} prompts. Bands are 95% intervals.",
+    "Eight panels. Every kind of noise costs accuracy as it grows, except at the minutes. SMDS noise costs most.",
+)
+wider = noised["draws"].query("size == 1.5 and kind in [@OURS, @PUBLISHED]")
+by_m = -100 * wider.pivot_table("correct_change", CASE, ["kind", "m"])
+table(
+    by_m,
+    "Points of accuracy lost to noise of size 1.5, in subspaces of m dimensions.",
+    digits=0,
 )
 
 # %% [markdown]
-# **In the small models and the solver, the difference is gone.** This noise shows that they need the
-# token. It does not single out the shape, and noise among the top components mostly does more harm.
+# **With our penalty, the SMDS plane is special:** at equal length it costs more than a random plane. Two
+# dimensions are enough, as the paper says.
 #
-# **In the 3B model it survives on one task.** On 160 prompts of `date`, SMDS noise costs 7 points more than a
-# random plane. We had chosen to judge by the answer's log-probability, which falls by 0.22 more (0.11 to 0.34).
-# But the noise itself costs only 2 points: the random noise happens to help.
+# At the minutes of a time no noise matters much, while at the hour it does. That is the explanation which
+# the paper offers for its Fig. 15.
 #
-# Against the top components, the log-probability cannot tell, though accuracy again favours the paper. On
-# [three other tasks](19_more_edits.ipynb#the-3b-model-on-four-tasks) we had too few prompts to tell.
-#
-# Why does the SMDS plane matter so little? The paper's small [penalty](../book/glossary.md#penalty) lets
-# $W$ put large weights on faint directions, which the model hardly reads. With a penalty that is scaled
-# to the layer, SMDS noise [does beat a random
-# plane](19_more_edits.ipynb#later-layers-and-another-penalty) in the small models, by 6 to 49 points. We
-# chose that penalty after seeing the first run.
+# The paper's Fig. 8 shows the shape at LP breaking up. We fit a circle to LP on clean prompts, and
+# project edited ones through it.
+
+# %% tags=["hide-input"]
+lead = settings.edited[0].label
+cloud = noised["points"].query(
+    "model == @lead and task == 'next_month' and kind != @FULL"
+)
+days = sh.make_task("next_month", 2 * settings.n_edited)["day"].to_numpy()
+cloud = cloud[["kind", "x", "y"]].assign(day=days[settings.n_edited + cloud["row"]])
+figure(
+    charts.panels(
+        charts.scatter(cloud, cycle_colour("day", 365, "day of year"), size=150),
+        cloud,
+        "kind",
+    ),
+    f"LP in {lead} on next_month, after the longest noise at TE.",
+    "An ordered ring when clean and under the published control. SMDS noise gives a wider ring with its colours mixed, and the other edits a blur.",
+)
+
+# %% [markdown]
+# The damage does travel, under every edit of this length. Random noise blurs the ring. SMDS noise leaves
+# the dates in the wrong places: the model passes on a month that it never read.
 #
 # ## Steering: does the answer follow?
 #
 # Noise shows only that something breaks. If the model reads the month from the circle, then turning the
-# circle by $k$ months should turn the answer by $k$.
+# circle by $k$ months should turn the answer by $k$, though the text never changes.
 #
-# A circle has two coordinates, $\cos\theta$ and $\sin\theta$. Adding those of $2\theta$ and $3\theta$ lets
-# neighbouring months differ more sharply. We regress the states on all six, and add the step from one
-# month's place to another's. It is doubled, as that worked best on other prompts.
-# The text never changes.
+# A turn has four settings: the layer, the number of harmonics, a gain that multiplies the step, and how a
+# step on the circle becomes an edit. That is either through $W^{+}$, or by least squares, which follows
+# how the months' states themselves differ.
+#
+# A turn could work without any circle. Three harmonics have six dimensions, which go a long way towards
+# telling twelve months apart in any order. So the control is the same turn in **made-up calendars**, with
+# the months shuffled before the fit. The harder test is a **held-out month**, which the fit never saw:
+# only the order of the others can say where it lies.
 
-# %%
-angles = 2 * np.pi * prompts["label"].to_numpy() / 365
-calendar = sh.Subspace(X, sh.harmonics(angles[:48], 3))
-
-
-def turned(months):
-    start = angles[48:]
-    step = sh.harmonics(start + 2 * np.pi * months / 12, 3) - sh.harmonics(start, 3)
-    return replay.run(2 * calendar.move(step, "least squares"), layer=1).answers
+# %% tags=["study"]
+MONTHS = "January February March April May June July August September October November December".split()
 
 
-steered = edited[["group", "answer"]].assign(turned=turned(3)["predicted"].to_numpy())
-steered.rename(columns={"group": "read", "turned": "turned by 3 months"}).head(5)
+def turn(states, known, start, end, how, calendar):
+    """Fit to states of `known` months, each at its place in `calendar`, and return the edits."""
+    places = sh.harmonics(2 * np.pi * calendar / 12, how["harmonics"])
+    subspace = sh.Subspace(states[:, how["layer"]], places[known])
+    return subspace.move(how["gain"] * (places[end] - places[start]), how["route"])
+
+
+def turn_to_unseen(states, known, start, end, how, calendar):
+    edits = np.empty((len(end), states.shape[2]))
+    for month in np.unique(end):
+        seen, rows = known != month, end == month
+        edits[rows] = turn(states[seen], known[seen], start[rows], month, how, calendar)
+    return edits
+
+
+def in_made_up_calendars(move, arguments, draws):
+    rng = np.random.default_rng(0)
+    edits = [move(*arguments, rng.permutation(12)) for _ in range(draws)]
+    return np.array([edits[row % draws][row] for row in range(len(edits[0]))])
+
+
+def outcome(replay, edits, layer):
+    answers = replay.run(edits, layer).answers
+    hits = share_with_interval(int(answers["correct"].sum()), len(answers))
+    return hits | {"probability": answers["probability"].mean()}
+
 
 # %% [markdown]
-# The answer moves, though not always to the very month.
-#
-# But a turn could work without any circle. Six dimensions go a long way towards telling twelve months
-# apart, in whatever order they are put. So the control is the same turn in **made-up calendars**, with
-# the months shuffled before the fit.
-#
-# The harder test is a **held-out month**: one that the fit never saw. Only the order of the other months
-# can say where it lies.
+# The study chooses the four settings on some prompts, and then tests them on others. Swapping in the
+# whole activation of the intended month is its [positive control](../book/glossary.md#positive-control).
+
+
+# %% tags=["study"]
+@study
+def steering(
+    model,
+    n,
+    validation,
+    draws,
+    depths=(0, 1 / 3, 2 / 3),
+    harmonics=(1, 3),
+    gains=(1, 2, 3),
+):
+    prompts, rng = (
+        sh.make_task("next_month", 2 * n + validation),
+        np.random.default_rng(0),
+    )
+    start = prompts["group"].map(MONTHS.index).to_numpy()
+    end = (start + rng.integers(1, 12, len(prompts))) % 12
+    turned = prompts.assign(answer=[MONTHS[(month + 1) % 12] for month in end])
+    states, known, true = model.record(prompts[:n])["TE"], start[:n], np.arange(12)
+    layers = sorted({max(round(depth * (states.shape[1] - 1)), 1) for depth in depths})
+    network, tokenizer = model.load()
+
+    replay = sh.Replay(network, turned[2 * n :], layers=layers, tokenizer=tokenizer)
+    tried = []
+    for values in product(
+        layers, ["least squares", "pseudo-inverse"], harmonics, gains
+    ):
+        how = dict(zip(["layer", "route", "harmonics", "gain"], values, strict=True))
+        edits = turn(states, known, start[2 * n :], end[2 * n :], how, true)
+        tried.append(how | outcome(replay, edits, how["layer"]))
+    how = max(tried, key=lambda row: row["probability"])
+
+    rows, layer = slice(n, 2 * n), how["layer"]
+    replay = sh.Replay(network, turned[rows], layers=[layer], tokenizer=tokenizer)
+    given = (states, known, start[rows], end[rows], how)
+    apart = np.abs((known - end[rows, None] + 6) % 12 - 6)
+    donors = (apart + rng.random(apart.shape)).argmin(
+        axis=1
+    )  # prompts of the intended months
+    best = turn(*given, true)
+    edits = {
+        "best turn": best,
+        "made-up calendars": in_made_up_calendars(turn, given, draws),
+        "to a held-out month": turn_to_unseen(*given, true),
+        "held out, made-up calendars": in_made_up_calendars(
+            turn_to_unseen, given, draws
+        ),
+        "whole activation": states[donors, layer] - replay.clean["TE"][:, layer],
+        "random edit": as_long_as(rng.normal(size=best.shape), best),
+    }
+    test = [
+        {"edit": name} | outcome(replay, edit, layer) for name, edit in edits.items()
+    ]
+    return {
+        "clean": accuracy(prompts[rows], model.record(prompts[rows])),
+        "validation": pd.DataFrame(tried),
+        "test": pd.DataFrame(test),
+    }
+
+
+steering.over(
+    model=settings.edited,
+    n=settings.n_edited,
+    validation=settings.n_validation,
+    draws=settings.draws,
+)
+
+# %%
+steered = steering(
+    SMALL, n, validation=6, draws=4, depths=[0], harmonics=[3], gains=[2]
+)
+steered["test"].set_index("edit")[["share"]].round(1)
+
+# %% [markdown]
+# That is the share of prompts that get the intended month. The stored runs search all the settings, and
+# have more prompts.
 
 # %% tags=["hide-input"]
-steering = results("steering", profile)
-solved = steering["clean"].query("above_chance")["model"].tolist()
-edits = [
-    "whole activation",
-    "best turn",
-    "made-up calendars",
-    "to a held-out month",
-    "held out, made-up calendars",
-    "random edit",
-]
-outcomes = pd.DataFrame({"edit": edits}).merge(
-    steering["test"].query("model in @solved")
-)
+outcomes = results("steering", profile)["test"]
 figure(
     charts.panels(
         charts.bars(outcomes, "share", "intended month given", by="edit"),
         outcomes,
         "model",
     ),
-    f"Turns of 1 to 11 months on {settings.edits.n} prompts, with 95% intervals. Swapping in the whole activation of another month is the ceiling. The turn's settings were chosen on other prompts.",
+    f"Turns of 1 to 11 months on {settings.n_edited} prompts, with 95% intervals. The turn's settings were chosen on other prompts.",
     "For each model, the best turn beats made-up calendars, and the way to a held-out month beats its control by more.",
 )
+show_claim("turning", profile)
 
 # %% [markdown]
-# **Much of the steering needs no real order.** This turn brings the intended month in 61% and 70% of
+# **Much of the steering needs no real order.** The best turn brings the intended month in 61% and 70% of
 # prompts, and made-up calendars reach about 41%.
 #
 # **What survives is the way to a held-out month.** The true order reaches it in 26% and 22% of prompts,
-# and made-up calendars in 4%. Guessing gives 8%. The misses are near: the order gives the time of year,
-# and the exact month takes more.
+# and made-up calendars in 4%. Guessing gives 8%.
 #
-# ## Is it use, or only likeness?
+# ## What this does not show
 #
-# Similar states give similar outputs. So a state near May's would raise "May" even in a task that needs
-# no order, and only *copies* the month.
+# The answer follows the circle, but that does not show that the model *computes* on it. Similar states
+# give similar outputs, so a model that only looks up the nearest month would follow too.
+# [`causal_test`](../book/causal.md) runs a test of this kind on any prompts.
 #
-# [`causal_test`](../book/causal.md) runs the held-out test on any prompts, and allows for that. It says
-# "used" only if the true order beats 39 shuffled ones, and the model then *gives* the held-out answer
-# clearly more often than a guesser would. "Not tested" means that it cannot tell.
-
-# %% tags=["hide-input"]
-usage = results("usage", profile)["verdicts"].query("accuracy > 2 * chance")
-tested = pd.concat([usage, breaking["verdicts"].rename(columns={"solver": "model"})])
-table(
-    tested.set_index(["model", "task"])[["verdict", "accuracy", "p", "carried"]],
-    "same_month only copies, and the seeds are the solver's. “carried” is the circle's effect, as a share of that of the month's own state.",
-    digits=3,
-)
-
-# %% [markdown]
-# **Both small models use the order to find the next month, and neither is shown to use it to copy.** The
-# margin is not wide, and we drew the line [after seeing these runs](../book/deviations.md).
-#
-# In the solver the true order leads most shuffled ones, but not by enough for a verdict. And one test
-# goes against us: as a state moves along the circle, the answer [does not pass through the months in
-# between](19_more_edits.ipynb#along-the-circle-or-across-it).
-#
-# ## Does swapping two dates swap the answer?
-#
-# The sharpest test uses the paper's own task. If the solver compares people by their places on the
-# circle, then exchanging two people's places should exchange the answer.
-#
-# We exchange only the two dimensions that lie in the circle. The control does the same with a circle of
-# shuffled months, stretched to the same length. The [positive
-# control](../book/glossary.md#positive-control) exchanges all that marks the month.
-#
-# There are two ways to say which dimensions lie in the circle. SMDS regresses the circle on the states,
-# which gives the plane that is best to *read* from. The reverse, "least squares", regresses the states
-# on the circle, and gives the plane along which the months differ.
-
-# %% tags=["hide-input"]
-swaps = results("binding", profile)["swaps"]
-early = swaps.query("layer == layer.min()")
-short = {OWN_WAY: "least squares", OWN_WAY + SHUFFLED: "least squares, months shuffled"}
-figure(
-    charts.panels(
-        charts.bars(
-            early.replace({"kind": short}),
-            "share",
-            "answers swapped",
-            by="kind",
-            width=120,
-        ),
-        early,
-        "solver",
-    ),
-    f"How often the other person becomes the answer, in {settings.solvers.edited} prompts, with 95% intervals. The edit is in layer {early['layer'].min()}.",
-    "For each seed, the whole month has the longest bar, then the circle by least squares. The SMDS plane has none.",
-)
-
-# %% [markdown]
-# **In the plane of least squares, yes.** Two dimensions swap the answer in 61% to 66% of the prompts, and
-# shuffled months in 24% to 28%. This is the best evidence in the book that the shape is
-# used. It does not show that the loop matters: we did not try a line.
-#
-# **In the SMDS plane, no.** It swaps none as it is, since that edit is much shorter.
-# Stretched to the same length it swaps 16% to 19%, fewer than the control. A direction
-# from which a feature can be read need not be one that the model
-# listens to.
-#
-# The swap works up to layer 12. By layer 18 even the whole month has no
-# effect, because LP has already fetched what it needs.
-#
-# The paper has a second argument for F3: better shapes go with better accuracy. We have [too
-# few able models](19_more_edits.ipynb#do-better-shapes-go-with-better-answers) to test that.
-# In the solver, the shape and the skill do arrive together.
+# These tasks are also easier than the paper's, and its models are larger. It has a second argument for
+# F3: in its Llama models, better shapes go with better accuracy. Ours are [at chance on its
+# tasks](06_shapes.ipynb#do-models-agree-where-a-value-is-read), so we cannot test that.
 #
 # ## Take-aways
 #
 # - A control edit must be as long as the edit that it stands beside.
-# - With that control, the paper's noise singles out the circle's plane only in our largest model, or with another penalty.
-# - Steering and swaps do show use: the answer follows the true order of the months more than a made-up
-#   one.
+# - With that control, noise singles out the circle's plane only with another penalty than the paper's.
+# - The answer follows a turn of the true calendar more than one of a made-up calendar.
 #
 # ## Exercises
 #
 # **Predict the length of the published control.** (Medium, 10 minutes.) Work it out for any $m$, $d$ and
-# σ, and compare with `at_random`. *Hint:* for a Gaussian $m \times d$ matrix, $G G^\top \approx d I$.
+# σ, and compare with `through_random_maps`. *Hint:* for a Gaussian $m \times d$ matrix, $G G^\top \approx
+# d I$.
 
 # %% tags=["hide-cell", "solution"]
 # Solution
-predicted = sigma * np.sqrt(
-    2 / X.shape[1]
-)  # σ √(m / d): the states' size plays no part
-measured = np.sqrt(np.mean(lengths(at_random) ** 2))
+generator = np.random.default_rng(0)
+epsilon = 50 * generator.normal(size=(200, 2))
+predicted = 50 * np.sqrt(2 / 576)  # σ √(m / d): the states' size plays no part
+measured = length(through_random_maps(epsilon, np.eye(576), 20, generator))
 print(f"Predicted {predicted:.1f}, measured {measured:.1f}.")
 
 # %% [markdown]
@@ -388,8 +493,9 @@ print(f"Predicted {predicted:.1f}, measured {measured:.1f}.")
 
 # %% tags=["hide-cell", "solution"]
 # Solution
-pair = edited.drop_duplicates("group")[:2]
-both = sh.Replay(model, pair, site="TE", tokenizer=tokenizer)
+network, tokenizer = SMALL.load()
+pair = sh.make_task("next_month", 96)[48:].drop_duplicates("group")[:2]
+both = sh.Replay(network, pair, site="TE", tokenizer=tokenizer)
 print("No edit:", *both.clean.answers["predicted"])
 answers = {}
 for layer in (1, 10, 20, 25, 30):
@@ -399,99 +505,37 @@ for layer in (1, 10, 20, 25, 30):
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
 from shapehappens.experiments.pages.checks import assert_near, checking
-from shapehappens.experiments.paper.noise_effects import effects
-from shapehappens.experiments.solver.claims import as_in_figure_7
+from shapehappens.experiments.summaries import telling_cases
 
-if (profile, sigma) == ("book", 50):
-    with checking("Now the random edit does as much harm"):
-        assert matched < harmed + 0.05 < spared - 0.2
-    appears = as_in_figure_7(grid).query("appears")
-    with checking("In every seed and task, SMDS noise halves the lead"):
-        assert len(appears.query("m > 2").groupby(["solver", "task", "m"])) == 12
-    with checking("In a plane it needs σ = 300"):
-        assert set(appears.query("m == 2")["sigma"]) == {300}
-    first = effects(evidence.of("interventions")).query(
-        "layer == 1 and m == 2 and not (task == 'recall_hour' and site == 'TE')"
-    )
-    papers, theirs = (
-        first[first["kind"] == kind].set_index(["model", "task"])
-        for kind in (PAPERS, PUBLISHED)
-    )
-    repeat = larger["repeat"].set_index("kind")
-    with checking("SMDS noise costs 0 to 15 points of accuracy, and the control none"):
-        assert_near(papers["change"].agg(["max", "min"]), [0, -0.15], within=0.006)
-        assert theirs["change"].abs().max() < 0.01
-        live = lengths(in_shape).mean() / lengths(X - X.mean(axis=0)).mean()
-        assert_near(papers["length"] / live, 0.5, within=0.05)
-    with checking(
-        "it lowers the probability of the right answer, and the control does not"
-    ):
+if (profile, n) == ("book", 48):
+    with checking("noise in the shape costs accuracy, and its control costs none"):
         assert (
-            repeat.loc[SMDS, "change_high"] < 0
-            and abs(repeat.loc[PUBLISHED, "change"]) < 0.02
+            tried["correct_change"][PAPERS]
+            < -0.15
+            < -0.05
+            < tried["correct_change"][PUBLISHED]
         )
-    with checking(
-        "15 to 36 times shorter in the small models, and at least 6 times in the others"
-    ):
+    with checking("the random edit does harm too"):
+        assert tried["correct_change"][RANDOM] < -0.15
+    telling = telling_cases(noised)
+    with checking("Both models can do all three"):
+        assert noised["clean"]["above_chance"].all()
+    with checking("With the paper's penalty, we find no difference"):
+        assert (rivals[RANDOM].loc[telling].eval("low * high") <= 0).all()
+    with checking("noise among the top components mostly does more harm"):
+        assert (rivals[TOP].loc[telling, "loss"] < 0).mean() > 0.75
+    with checking("at equal length it costs more than a random plane"):
+        assert (losses(noised, OURS, 1.5, RANDOM).loc[telling, "low"] > 0).mean() > 0.8
+    with checking("Two dimensions are enough"):
+        assert (by_m[OURS, 2] > by_m[OURS, 128]).drop("recall_hour", level="task").all()
+    with checking("At the minutes of a time no noise matters much"):
         assert (
-            span(papers.eval("length / sigma") / theirs.eval("length / sigma"), 0)
-            == "15 to 36"
+            curves[curves["case"].str.endswith("recall_hour at TE")]["loss"].max() < 20
         )
-        for rows, by in (
-            (grid, ["solver", "task", "m", "sigma"]),
-            (larger["noise"], ["task", "size"]),
-        ):
-            wide = rows.pivot_table("length", by, "kind")
-            assert (wide[SMDS] / wide[PUBLISHED]).min() > 6
-    with checking("In the small models and the solver, the difference is gone"):
-        assert fair.query("low > 0 and kind == @rivals[0]")["reader"].tolist() == [
-            "3B model"
-        ]
-        assert (
-            fair.query("reader != '3B model' and kind == @rivals[1]")["extra"] < 0
-        ).mean() > 0.75
-    with checking("SMDS noise costs 7 points more than a random plane"):
-        assert_near(
-            repeat.loc[RANDOM, ["accuracy_gap", "gap", "gap_low", "gap_high"]],
-            [-0.07, -0.22, -0.34, -0.11],
-            within=0.005,
-        )
-        assert_near(repeat.eval("clean - accuracy")[SMDS], 0.02, within=0.005)
-    with checking(
-        "the log-probability cannot tell, though accuracy again favours the paper"
-    ):
-        assert repeat.loc[TOP, "accuracy_gap_high"] < 0 < repeat.loc[TOP, "gap_high"]
-    with checking("by 6 to 49 points"):
-        assert span(-100 * beside(evidence, SMDS, RANDOM)["change"], 0) == "6 to 49"
-    percent = 100 * outcomes.pivot(index="edit", columns="model", values="share")
+    percent = 100 * outcomes.pivot_table("share", "edit", "model", sort=False)
     with checking("in 61% and 70% of prompts, and made-up calendars reach about 41%"):
-        assert_near(percent.loc[edits[1:3]], [[61, 70], [41, 41]], within=1)
+        assert_near(percent[:2], [[61, 70], [41, 41]], within=1)
     with checking("reaches it in 26% and 22% of prompts, and made-up calendars in 4%"):
-        assert_near(percent.loc[edits[3:5]], [[26, 22], [4, 4]], within=0.51)
-    with checking("The misses are near"):
-        assert outcomes.query("edit == @edits[3]")["within_one"].min() > 0.95
-    with checking("Both small models use the order to find the next month"):
-        assert usage["verdict"].tolist() == ["used", "not tested"] * 2
-    with checking("but not by enough for a verdict"):
-        assert (
-            set(breaking["verdicts"]["verdict"]) == {"not tested"}
-            and breaking["verdicts"]["p"].max() < 0.1
-        )
-    shares = swaps.pivot(index=["layer", "solver"], columns="kind", values="share")
-    with checking("in 61% to 66% of the prompts, and shuffled months in 24% to 28%"):
-        assert shares.loc[1, [OWN_WAY, OWN_WAY + SHUFFLED]].agg(span).tolist() == [
-            "0.61 to 0.66",
-            "0.24 to 0.28",
-        ]
-    with checking("It swaps none"):
-        assert (
-            shares.loc[1, "SMDS plane"].max() == 0
-            and span(shares.loc[1].filter(like="as long").stack()) == "0.16 to 0.19"
-        )
-    with checking("The swap works up to layer 12"):
-        assert (
-            shares.loc[12, OWN_WAY].min() > 0.5
-            and shares.loc[18].max(axis=None) < 0.015
-        )
+        assert_near(percent[2:4], [[26, 22], [4, 4]], within=0.51)
     with checking("You should see the exchange stop working near the top"):
         assert answers[1] == answers[30][::-1] != answers[30]

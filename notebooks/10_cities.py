@@ -16,95 +16,160 @@
 # latitude and longitude of cities: a flat map, a cylinder, a sphere, and a sphere with distances along
 # its surface (`geodesic`). The sphere fits best.
 #
-# You will see where a model puts cities that the fit has never seen, and what the sphere's lead is worth.
-# The chapter runs in about half a minute.
+# You will see what the sphere's lead is worth, where a model puts cities that the fit has never seen, and
+# how two features of time share one plane. The chapter runs in about half a minute.
 
 # %% tags=["parameters"]
 profile = "book"
-n = 240  # prompts in the live example
+n = 120  # prompts in the live example
 
 # %% [markdown]
-# ## Seen cities and unseen ones
+# ## The study
+#
+# A prompt says where three people live, and asks who lives closest to the first. We read the model at RC,
+# the last token of that reference city, and at CC, that of the correct person's city.
+#
+# The authors' code gives the cylinder a radius of 6371 and a height in radians, so that only a ring of
+# longitudes is left. We add a cylinder that keeps its height.
 #
 # A city comes up in several prompts, so ordinary [folds](../book/glossary.md#fold) test on cities that
-# the fit has memorised. `GroupKFold` keeps each city on one side. We read the model at CC, the last token
-# of the correct person's city.
+# the fit has memorised. `GroupKFold` keeps each city on one side. The study scores both ways.
 
-# %%
+# %% tags=["study"]
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GroupKFold
+from sklearn.metrics import r2_score
+from sklearn.model_selection import GroupKFold, KFold
 
 import shapehappens as sh
+from shapehappens.experiments import results, study
+from shapehappens.experiments.catalogue import SMALL
+from shapehappens.experiments.measures import read, stack, verdict_table
+from shapehappens.profiles import get_profile
 
-prompts = sh.make_task("cities", n=n, seed=0).drop(columns=["answer", "choices"])
-states = sh.record("HuggingFaceTB/SmolLM2-135M-Instruct", prompts, layers=[0, 15])["CC"]
-places, by_city = (
-    prompts[["latitude", "longitude"]],
-    GroupKFold(5, shuffle=True, random_state=0),
-)
-swept = {
-    "prompts": sh.sweep(states, places),
-    "cities": sh.sweep(states, places, cv=by_city, groups=prompts["group"]),
+SHAPES = {
+    "flat": sh.shapes.Flat(),
+    "sphere": sh.shapes.Sphere(),
+    "geodesic": sh.shapes.Geodesic(),
+    "cylinder": sh.shapes.Cylinder(radius=6371),
+    "cylinder with height": sh.shapes.Cylinder(),
 }
-live = pd.concat(swept, names=["held out"]).pivot_table(
-    "score", ["layer", "held out"], "shape"
-)
-live.round(1)
+
+
+def globe_at(states, rows, permutations):
+    """Measure one site. `rows` has each prompt's city, continent, latitude and longitude."""
+    places = rows[["latitude", "longitude"]]
+    folds = list(
+        GroupKFold(5, shuffle=True, random_state=0).split(rows, groups=rows["city"])
+    )
+    scores = {
+        "prompts": sh.best_scores(
+            states, places, SHAPES.values(), alpha=0.1, first_layer=1
+        ),
+        "cities": sh.best_scores(states, places, SHAPES.values(), cv=folds),
+    }
+    named = {
+        name: {"scores": each.assign(shape=list(SHAPES))}
+        for name, each in scores.items()
+    }
+    layer = scores["cities"].set_index("shape")["layer"]["sphere"]
+    return stack(named, "held_out") | {
+        "verdicts": verdict_table(
+            sh.discover(states, places, n_permutations=permutations)
+        ),
+        "map": city_map(states[:, layer], rows, folds),
+    }
+
 
 # %% [markdown]
-# At layer 0 the model has seen only the last piece of a name, and yet scores well on held-out prompts.
-# That is memory. Held-out cities give the honest measure.
-#
+# For the map, each city is placed by a fit that never saw it, and its point is pushed out onto the globe.
+
+
+# %% tags=["study"]
+def unseen_points(X, ideal, folds):
+    placed = np.empty_like(ideal)
+    for train, test in folds:
+        placed[test] = sh.Subspace(X[train], ideal[train]).read(X[test])
+    return placed
+
+
+def city_map(X, rows, folds):
+    truth = SHAPES["sphere"].coordinates(rows[["latitude", "longitude"]])
+    placed = unseen_points(X, truth, folds)
+    cosines = np.sum(placed * truth, axis=1) / np.linalg.norm(placed, axis=1)
+    rows = rows.assign(km=6371 * np.arccos(cosines.clip(-1, 1)))
+    rows[["x", "y", "z"]] = placed
+    return rows.groupby(["city", "continent"], as_index=False).mean().round(2)
+
+
+@study
+def cities(model, n, pool=0, permutations=499):
+    recording, tables = read(
+        model, sh.make_task("cities", max(n, pool)), n, sites=["CC", "RC"]
+    )
+    columns, sites = ["group", "continent", "latitude", "longitude"], {}
+    for site, prefix in {"CC": "", "RC": "reference_"}.items():
+        rows = recording.prompts[[prefix + column for column in columns]]
+        rows = rows.set_axis(["city", *columns[1:]], axis=1)
+        sites[site] = globe_at(recording[site], rows, permutations)
+    return tables | stack(sites, "site")
+
+
+# %%
+live = cities(SMALL, n, permutations=99)["scores"].query(
+    "site == 'CC' and held_out == 'cities'"
+)
+live.set_index("shape")[["score", "shuffled"]].round(1)
+
+# %% [markdown]
+# Even with so few prompts, every shape beats its shuffled labels on cities that the fit never saw. But
+# each has its own chance level, and the stored runs are needed to compare them.
+
+# %% tags=["study"]
+settings = get_profile(profile)
+subjects = [*settings.families, settings.control]
+cities.over(
+    model=subjects, n=settings.n, pool=settings.pool, permutations=settings.permutations
+)
+
+# %%
+tables = results("cities", profile)
+
+# %% [markdown]
 # ## Does the sphere win?
 #
-# That depends on its rival. The authors' code gives the cylinder a radius of 6371 and a height in
-# radians, so that the height vanishes and only a ring of longitudes is left. Ours has a radius of 1, and
-# so keeps its height. We score both, by the method of the paper's Table 5. The live example used ours.
+# That depends on its rival. Here is the paper's Table 5 above ours, by the same method.
 
 # %% tags=["hide-input"]
 import altair as alt
 
-from shapehappens.experiments import results
+from shapehappens.experiments import published
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, table
-from shapehappens.experiments.paper import published
-from shapehappens.experiments.paper.figures.world import city_map
-from shapehappens.plots.theme import SCORE
-from shapehappens.profiles import get_profile
+from shapehappens.experiments.pages.verdicts import show_accuracy, show_claim
+from shapehappens.plots.theme import SCORE, amount_colour
 
-settings = get_profile(profile)
-lead, control = settings.families[0].label, settings.control.label
-compared = [*(model.label for model in settings.families), control]
-tables, replica = results("cities", profile), results("replica", profile)
-scores, shapes = tables["scores"], ["cylinder", "flat", "geodesic", "sphere"]
-ours = scores.query("site == 'RC' and test != 'unseen cities'").pivot(
-    index="model", columns="shape", values="score"
-)
-replicated = replica["scores"].query("task == 'cities'")
-replicated = replicated.pivot(index="model", columns="shape", values="score").loc[
-    compared
-]
-table_5 = pd.concat(
-    {
-        "published": published.city_scores(),
-        "our models": replicated.assign(
-            accuracy=tables["accuracy"].set_index("model")["share"]
-        ),
-    }
-)
-table_5["cylinder with height"] = pd.concat({"our models": ours["cylinder"]})
+compared = [model.label for model in subjects]
+at_rc = tables["scores"].query("site == 'RC' and held_out == 'prompts'")
+ours = at_rc.pivot(index="model", columns="shape", values="score").loc[compared]
 table(
-    table_5,
-    "The paper's score at RC, the reference city, with the authors' shapes. The last column is our own cylinder. It alone includes layer 0, where the untrained network scores from memory. Chance accuracy is 0.5.",
+    pd.concat(
+        {
+            "published": published.city_scores().drop(columns="accuracy"),
+            "our models": ours,
+        }
+    ),
+    "The paper's score at RC. The last column is our own cylinder.",
 )
+show_accuracy(tables)
+show_claim("cities", profile)
 
 # %% [markdown]
-# **With the authors' shapes, their table reproduces.** The sphere wins in all three of our models,
-# with scores as high as the published ones.
+# **With the authors' shapes, their table reproduces.** The sphere wins in all three of our models, with
+# scores as high as the published ones.
 #
-# **Against a cylinder with height, it does not win.** That cylinder is a shade ahead in each model,
-# by less than the scores vary between folds. So the sphere's lead does not show a globe.
+# **Against a cylinder with height, it does not win.** That cylinder is a shade ahead in each model, by
+# less than the scores vary between folds. So the sphere's lead does not show a globe.
 #
 # Nor does the lead alone show learning. The untrained network has it too, though at far lower scores.
 #
@@ -113,70 +178,162 @@ table(
 # The paper's folds test on cities that the fit has seen. What is left when they are held out?
 
 # %% tags=["hide-input"]
-sites = ["CC", "RC", "LP", "A"]
-unseen = charts.with_spread(scores.query("test == 'unseen cities'"))
-at_city = unseen.query("site == 'CC'").set_index("model").loc[compared].reset_index()
-ranking = charts.bars(at_city, "score", SCORE, control="shuffled", width=125, step=14)
+unseen = charts.with_spread(
+    tables["scores"].query("held_out == 'cities' and site == 'CC'")
+)
+ranking = charts.bars(unseen, "score", SCORE, control="shuffled", width=115, step=14)
 figure(
-    charts.panels(ranking, at_city, "model", 4),
+    charts.panels(ranking, unseen, "model", 4),
     "Scores on unseen cities at CC, with the default penalty. Whiskers are one standard deviation over folds; the white dot is the score on shuffled labels.",
-    "Four panels of four bars. In the trained models the bars pass their dots.",
+    "Four panels of five bars. In the trained models the bars pass their dots.",
 )
 verdicts = tables["verdicts"].fillna({"ties": ""}).set_index(["model", "site"])
-words = verdicts["verdict"] + verdicts["ties"].map(
+ties = verdicts["ties"].map(
     lambda ties: f" (or {ties.replace(' ', ', ')})" if ties else ""
 )
+words = (verdicts["verdict"] + ties).unstack().loc[compared]
 table(
-    words.unstack().loc[compared, sites],
-    "The verdict of discover, with the shapes that it cannot tell from it. LP is the prompt's last token, and A the answer.",
+    words,
+    "The verdict of discover, with the shapes that it cannot tell from it. Its cylinder has height.",
 )
 
 # %% [markdown]
-# Now training shows. Every trained model is well past its dots, and the
-# untrained one sits on them.
+# Now training shows. Every trained model is well past its dots, and the untrained one sits on them.
 #
 # The round shapes beat the flat map, but most of their lead is there on shuffled labels too.
 #
-# `discover` has no such bias, and it also prefers a round shape: longitude wraps around. At the city
-# tokens it cannot choose between the sphere and our cylinder. They differ most near the poles, where
-# no cities are.
+# `discover` has no such bias, and it also prefers a round shape: longitude wraps around. It cannot choose
+# between the sphere and our cylinder. They differ most near the poles, where no cities are.
 #
 # The untrained network gets no shape: it can only tell the cities' names apart.
 #
 # ## The model's map
-#
-# Each city is placed by a fit that never saw it, and its point is pushed out onto the globe.
 
 # %% tags=["hide-input"]
-maps = tables["map"]
-panels = [
-    city_map(maps.query("model == @lead"), placed=False).properties(
-        title="where the cities are"
+maps = tables["map"].query("site == 'CC'")
+placed = maps.assign(
+    latitude=np.degrees(np.arctan2(maps["z"], np.hypot(maps["x"], maps["y"]))),
+    longitude=np.degrees(np.arctan2(maps["y"], maps["x"])),
+)
+
+
+def world(rows, title):
+    outline = alt.Chart(alt.sphere()).mark_geoshape(stroke="#bbbbbb", filled=False)
+    grid = alt.Chart(alt.graticule(step=[30, 30])).mark_geoshape(
+        stroke="#dddddd", strokeWidth=0.6, filled=False
     )
-]
-panels += [
-    city_map(maps.query("model == @model")).properties(title=model)
-    for model in compared
-]
+    dots = alt.Chart(rows[["city", "continent", "latitude", "longitude"]]).mark_circle(
+        size=20, opacity=0.9
+    )
+    colour = alt.Color("continent:N", title=None, legend=alt.Legend(orient="top"))
+    dots = dots.encode(
+        alt.Longitude("longitude:Q"),
+        alt.Latitude("latitude:Q"),
+        colour,
+        tooltip=["city"],
+    )
+    return (
+        (outline + grid + dots)
+        .project("equalEarth")
+        .properties(width=320, height=160, title=title)
+    )
+
+
+panels = [world(maps.query("model == @compared[0]"), "where the cities are")]
+panels += [world(placed[placed["model"] == model], model) for model in compared]
 figure(
     alt.concat(*panels, columns=2),
     "Unseen cities as placed from CC, coloured by their true continent, as in the paper's Fig. 16.",
     "World maps. The trained models keep continents roughly apart; the untrained one mixes them.",
 )
-errors = tables["errors"].set_index(["quantile", "model", "site"]).sort_index()
-km = errors.loc[0.5, "km"].unstack().loc[compared, sites]
-km.loc["always the mean place"] = errors.loc[(0.5, lead), "baseline_km"]
-table(km, "The median error over unseen cities, in kilometres.", digits=0)
+km = tables["map"].pivot_table("km", "model", "site", "median").loc[compared]
+table(km.round(-1), "The median error over unseen cities, in kilometres.", digits=0)
 
 # %% [markdown]
-# SmolLM2 and Pythia miss an unseen city by a median of about 2,000 km, a third of the error of
-# always guessing the same spot, and GPT-2 by about 3,800 km. The untrained network is worse than that
-# guess.
+# SmolLM2 and Pythia miss an unseen city by a median of about 2,000 km, and GPT-2 by nearly twice that.
+# The untrained network misses by over 6,000 km.
+#
+# ## Two features on one plane
+#
+# Two numbers need not be a place. A `duration` statement holds a start date and a length, and the paper's
+# Fig. 14 finds both in one plane. `shapes.Product` gives each its own axis: a logarithmic line for the
+# length, and a straight one for the day.
+
+
+# %% tags=["study"]
+def plane_at(states, prompts):
+    shape, labels = sh.shapes.Product("log_linear", "linear"), prompts[["label", "day"]]
+    scores = sh.best_scores(states, labels, shape, alpha=0.1, first_layer=1)
+    ideal = shape.scaled(labels).coordinates(labels)
+    folds = KFold(5, shuffle=True, random_state=0).split(ideal)
+    placed = unseen_points(states[:, scores["layer"].item()], ideal, folds)
+    length, start = r2_score(ideal, placed, multioutput="raw_values")
+    points = labels.assign(
+        x=placed[:, 0] - ideal[:, 0].mean(), y=placed[:, 1] - ideal[:, 1].mean()
+    )
+    return {
+        "scores": scores.assign(r2_length=length, r2_start=start),
+        "points": points[:100].round(2),
+    }
+
+
+@study
+def duration_plane(model, n, pool=0):
+    recording, tables = read(model, sh.make_task("duration", max(n, pool)), n)
+    sites = {
+        site: plane_at(recording[site], recording.prompts) for site in ("TE", "LP")
+    }
+    return tables | stack(sites, "site")
+
+
+duration_plane.over(model=subjects, n=settings.n, pool=settings.pool)
+
+# %%
+recovered = duration_plane(SMALL, n // 2)["scores"].set_index("site")
+recovered[["r2_length", "r2_start"]].round(1)
+
+# %% [markdown]
+# [R²](../book/glossary.md#r²) is the share of a feature's variance that the plane recovers on held-out
+# prompts. Sixty prompts are enough for the length. The start date takes more.
+
+# %% tags=["hide-input"]
+planes = results("duration_plane", profile)
+points = planes["points"].query("model == @compared[0] and site == 'TE'")
+titles = ("component 1 (length)", "component 2 (start)")
+colours = [
+    amount_colour("label", "days long", log=True),
+    amount_colour("day", "start day"),
+]
+views = [charts.scatter(points, colour, size=220, titles=titles) for colour in colours]
+figure(
+    alt.hconcat(*views).resolve_scale(color="independent"),
+    f"The same held-out prompts at TE in {compared[0]}, coloured by each feature, as in the paper's Fig. 14.",
+    "Two copies of one scatter plot. Length changes along one axis, and the start day along the other.",
+)
+plane = (
+    planes["scores"]
+    .set_index(["site", "model"])
+    .loc[["TE", "LP"], ["score", "shuffled", "r2_length", "r2_start"]]
+)
+table(
+    plane.rename(columns={"r2_length": "R² of length", "r2_start": "R² of start"}),
+    "The plane's score, and how much of each feature it recovers.",
+)
+
+# %% [markdown]
+# The plane is there at TE, in all three families. At LP both of its axes are much weaker.
+#
+# The length is the easy axis: even the untrained network has most of it, from the unit's word. The start
+# date was read a few tokens earlier, and only the trained models carry it along.
+#
+# This shows that both features can be read from one token. It does not show that the model combines them,
+# and its accuracy on the task is at chance.
 #
 # ## Take-aways
 #
 # - Small models hold a real map, which extends to cities that the fit never saw.
 # - It is round, but our data cannot tell a sphere from a cylinder.
+# - One token can hold two features of time, each on an axis of its own.
 #
 # ## Exercises
 #
@@ -186,76 +343,76 @@ table(km, "The median error over unseen cities, in kilometres.", digits=0)
 
 # %% tags=["hide-cell", "solution"]
 # Solution
-pairs = np.triu_indices(n, 1)
+towns = sh.make_task("cities", n)
+places, pairs = towns[["latitude", "longitude"]], np.triu_indices(n, 1)
 apart = pd.DataFrame(
-    {
-        shape.name: shape.distances(places)[pairs]
-        for shape in (sh.shapes.Sphere(), sh.shapes.Cylinder(), sh.shapes.Flat())
-    }
+    {name: shape.distances(places)[pairs] for name, shape in SHAPES.items()}
 )
-apart.corr().round(2)
+apart.corr()[["sphere"]].round(2)
 
 # %% [markdown]
 # **Can the map reach a continent that it never saw?** (Medium, 15 minutes.) Hold out whole continents,
-# and compare with holding out cities. *Hint:* pass `groups=prompts["continent"]` with `GroupKFold(3)`.
-# You should see the score fall: a linear map fills gaps better than it extends.
+# and compare with holding out cities. *Hint:* pass `groups=towns["continent"]` and `GroupKFold(3)` to
+# `sh.sweep`. You should see the score fall: a linear map fills gaps better than it extends.
 
 # %% tags=["hide-cell", "solution"]
 # Solution
-splits = {"cities": (by_city, "group"), "continents": (GroupKFold(3), "continent")}
+X = SMALL.record(towns, sites=["CC", "RC"])["CC"][:, 15]
 reached = {}
-for name, (cv, column) in splits.items():
-    by_layer = sh.sweep(states, places, "sphere", cv=cv, groups=prompts[column])
-    reached[name] = by_layer["score"].iloc[-1]
+for name, column in {"cities": "group", "continents": "continent"}.items():
+    reached[name] = sh.sweep(
+        X, places, "sphere", cv=GroupKFold(3), groups=towns[column]
+    )["score"].item()
     print(f"With {name} held out: {reached[name]:.1f}")
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
-from shapehappens.experiments.pages.checks import checking
+from shapehappens.experiments.pages.checks import assert_near, checking
 
-if (profile, n) == ("book", 240):
+if (profile, n) == ("book", 120):
+    trained, control = compared[:-1], compared[-1]
+    with checking("every shape beats its shuffled labels"):
+        assert (live["score"] > live["shuffled"]).all()
+    with checking("The sphere wins in all three of our models"):
+        assert set(ours.drop(columns="cylinder with height").idxmax(axis=1)) == {
+            "sphere"
+        }
     with checking("That cylinder is a shade ahead in each model"):
-        trained, city_tokens = (compared[:-1], ["CC", "RC"])
-        assert set(ours[shapes].idxmax(axis=1)) == {"cylinder"}
+        spread = at_rc.query("shape == 'sphere'").set_index("model")["score_std"]
         assert (
-            len({tuple(np.argsort(row)[[2, 3]]) for row in ours[shapes].to_numpy()})
-            == 1
+            ((ours["cylinder with height"] - ours["sphere"]) / spread)[trained]
+            .between(0, 1)
+            .all()
         )
     with checking("most of their lead is there on shuffled labels too"):
         chance = unseen.groupby("shape")["shuffled"].mean()
         assert 0.35 < chance["sphere"] - chance["flat"] < 0.6
-    with checking("it cannot choose between the sphere and our cylinder"):
-        assert set(words.unstack().loc[trained, city_tokens].stack()) == {
+    with checking(
+        "Every trained model is well past its dots, and the untrained one sits on them"
+    ):
+        gains = unseen.set_index("model").eval("score - shuffled")
+        assert gains[trained].min() > 0.3 and gains[control].abs().max() < 0.1
+    with checking("It cannot choose between the sphere and our cylinder"):
+        assert set(words.loc[trained].stack()) <= {
             "sphere (or cylinder)",
             "cylinder (or sphere)",
         }
     with checking("The untrained network gets no shape"):
-        assert set(verdicts.loc[control, "verdict"]) <= {"cluster", "none"}
+        assert set(words.loc[control]) <= {"cluster", "none"}
     with checking("miss an unseen city by a median of about 2,000 km"):
-        assert np.allclose(km["CC"].iloc[:3], [2100, 3800, 2100], atol=150)
+        assert_near(km["CC"][trained], [2000, 3800, 2000], within=300)
+        assert km["CC"][control] > 6000
+    with checking("Sixty prompts are enough for the length"):
+        assert recovered["r2_length"]["TE"] > 0.8 > 0.5 > recovered["r2_start"]["TE"]
+    with checking("only the trained models carry it along"):
+        at_te = plane.loc["TE"]
+        assert at_te["r2_length"].min() > 0.7 and at_te.loc[control, "r2_start"] < 0.1
         assert (
-            km.loc[control, "CC"]
-            > km.loc["always the mean place", "CC"]
-            > 2.8 * km.loc[lead, "CC"]
+            at_te.loc[trained, "r2_start"].min()
+            > 0.6
+            > plane.loc["LP", "r2_start"].max()
         )
-    with checking("The sphere wins in all three of our models"):
-        assert set(replicated.loc[trained].idxmax(axis=1)) == {"sphere"}
-    with checking("by less than the scores vary between folds"):
-        spread = scores.query(
-            "site == 'RC' and test != 'unseen cities' and shape == 'sphere'"
-        )
-        spread = spread.set_index("model")
-        assert (ours["cylinder"] - ours["sphere"] - spread["score_std"])[
-            trained
-        ].max() < 0
-    with checking("scores well on held-out prompts. That is memory"):
-        assert live["sphere"][0, "prompts"] > live["sphere"][0, "cities"] + 0.3
     with checking("You should see that they ask for almost the same thing"):
-        assert apart.corr().loc["sphere", "cylinder"] > 0.95
+        assert apart.corr().loc["sphere", "cylinder with height"] > 0.95
     with checking("You should see the score fall"):
-        assert reached["continents"] < reached["cities"] - 0.3
-    with checking(
-        "Every trained model is well past its dots, and the untrained one sits on them"
-    ):
-        gains = at_city.set_index("model").eval("score - shuffled")
-        assert gains[trained].min() > 0.3 and gains[control].abs().max() < 0.1
+        assert reached["continents"] < reached["cities"] - 0.2

@@ -13,12 +13,12 @@
 # evenly than articles, as the poster finds.** Both of its measures are easily misled, by too few points
 # or by a few huge coordinates.
 #
-# So far we have asked about one feature at a time. Our second source, [a
-# poster](../book/sources.md), asks about all of a layer's vectors at once. In its models
-# they have 768 numbers each, but how much of that room do they use?
+# So far we have asked about one feature at a time. Our second source, [a poster](../book/sources.md),
+# asks about all of a layer's vectors at once. In its models they have 768 numbers each, but how much of
+# that room do they use?
 #
 # You will derive its two measures, learn three ways in which they mislead, and apply them to classes of
-# words. The chapter runs in about 20 seconds, and [a lab](lab_fullness.ipynb) has you write them
+# words. The chapter runs in about half a minute, and [a lab](lab_fullness.ipynb) has you write them
 # yourself.
 
 # %% tags=["parameters"]
@@ -29,22 +29,22 @@ d = 50  # dimensions of the synthetic clouds
 # ## Two summaries of one spectrum
 #
 # Centre a cloud of points, and take the eigenvalues $\lambda_1 \ge \dots \ge \lambda_D$ of its
-# covariance: its variance along each principal axis. That list is its
-# **spectrum**. A ball has them all equal, and a line has just one.
+# covariance: its variance along each principal axis. That list is its **spectrum**. A ball has them all
+# equal, and a line has just one.
 #
-# [**Linear-ID**](../book/glossary.md#linear-id) counts how many axes it takes to hold 99% of the variance:
+# [**Linear-ID**](../book/glossary.md#linear-id) counts how many axes it takes to hold 99% of the
+# variance:
 #
 # $$\text{Linear-ID} = \min \Big\{ k : \sum_{i \le k} \lambda_i \ge 0.99 \sum_i \lambda_i \Big\}.$$
 #
-# [**IsoScore**](../book/glossary.md#isoscore) asks how far the eigenvalues are
-# from being equal. Scale them to the length of a ball's,
-# $\tilde\lambda = \sqrt{D}\, \lambda / \lVert \lambda \rVert$, and measure the gap, as a share of a
-# line's. That is the *isotropy defect*:
+# [**IsoScore**](../book/glossary.md#isoscore) asks how far the eigenvalues are from being equal. Scale
+# them to the length of a ball's, $\tilde\lambda = \sqrt{D}\, \lambda / \lVert \lambda \rVert$, and
+# measure the gap, as a share of a line's. That is the *isotropy defect*:
 #
 # $$\delta = \frac{\lVert \tilde\lambda - \mathbf{1} \rVert}{\sqrt{2 (D - \sqrt{D})}}.$$
 #
-# The poster's text has $1 - \delta$. Its figures use the published IsoScore (Rudman et al., 2022), which goes a step
-# further. Expanding the square gives $\sum_i \tilde\lambda_i = D - \delta^2 (D - \sqrt D)$,
+# The poster's text has $1 - \delta$. Its figures use the published IsoScore (Rudman et al., 2022), which
+# goes a step further. Expanding the square gives $\sum_i \tilde\lambda_i = D - \delta^2 (D - \sqrt D)$,
 # and that sum, squared and divided by $D$, is the *participation ratio*:
 #
 # $$\text{PR} = \frac{(\sum_i \lambda_i)^2}{\sum_i \lambda_i^2}, \qquad \text{IsoScore} = \frac{\text{PR} - 1}{D - 1}.$$
@@ -52,12 +52,24 @@ d = 50  # dimensions of the synthetic clouds
 # With $k$ equal axes PR is $k$, so IsoScore reads as the share of the dimensions in use. The two formulas
 # rank clouds alike, but their values cannot be mixed. This book uses the published one.
 
-# %%
+# %% tags=["study"]
 import numpy as np
 import pandas as pd
+from sklearn.neighbors import NearestNeighbors
 
 import shapehappens as sh
+from shapehappens.experiments import results, study
+from shapehappens.experiments.catalogue import MINI
+from shapehappens.experiments.corpora.treebanks import (
+    TREEBANKS,
+    probe_sentences,
+    treebank,
+)
+from shapehappens.experiments.measures import stack
+from shapehappens.experiments.published import CONTENT_CLASSES, FUNCTION_CLASSES
+from shapehappens.profiles import get_profile
 
+# %%
 rng = np.random.default_rng(0)
 X = rng.normal(size=(5000, d)) * np.geomspace(1, 0.05, d)  # [points, dimensions]
 variances = np.linalg.eigvalsh(np.cov(X.T))[::-1]
@@ -109,20 +121,101 @@ known.round(2)
 # ## How full is a real model?
 #
 # RoBERTa is an *encoder*, in which each token sees the whole sentence. GPT-2 is a *decoder*, in which it
-# sees only what came before. `sh.layer_profile` measures every layer of either kind. Here it has read web
-# text, from the English EWT treebank.
+# sees only what came before. The first study has each read web text, from the English EWT treebank. It
+# measures every layer three times: on all words, without each sentence's first word, and also without the
+# three coordinates of most variance.
+
+
+# %% tags=["study"]
+def fullness(X, is_first):
+    later = X[~is_first]
+    clouds = {
+        "all words": X,
+        "without first words": later,
+        "and without 3 dimensions": later[:, np.argsort(later.var(axis=0))[:-3]],
+    }
+    for name, cloud in clouds.items():
+        total = np.sum(cloud / np.linalg.norm(cloud, axis=1, keepdims=True), axis=0)
+        cosine = (total @ total - len(cloud)) / (
+            len(cloud) * (len(cloud) - 1)
+        )  # over all pairs
+        yield {"cloud": name, "cosine": cosine} | sh.Spectrum.of(cloud).summary()
+
+
+# %% [markdown]
+# It also asks the poster's opening question. Could the words lie on a thin, curved sheet, like our
+# winding curve, as the **manifold hypothesis** says? That takes a measure which looks only nearby.
+#
+# [**TwoNN**](../book/glossary.md#twonn) (Facco et al., 2017) compares each point's distances to its two
+# nearest neighbours. In $k$ dimensions, their ratio exceeds $r$ with a probability of $r^{-k}$. So the
+# more dimensions there are, the more alike the two distances become.
+#
+# A word's nearest neighbour is usually the same word in another sentence, so we take each word once. The
+# control is a Gaussian cloud with the same covariance, which is as uneven as the words, and not curved at
+# all.
+
+
+# %% tags=["study"]
+def twonn(X):
+    """Fit k to the smallest nine tenths of the ratios, as Facco et al. do."""
+    distances = NearestNeighbors(n_neighbors=2).fit(X).kneighbors()[0]
+    ratios = np.sort(np.log(distances[:, 1] / distances[:, 0]))[: int(0.9 * len(X))]
+    surprises = -np.log(1 - np.arange(len(ratios)) / len(X))
+    return ratios @ surprises / (ratios @ ratios)
+
+
+def curvature(X, rng):
+    gaussian = rng.normal(size=(len(X), len(X))) @ (X - X.mean(axis=0))
+    for name, cloud in {"each word once": X, "Gaussian": gaussian}.items():
+        yield {
+            "cloud": name,
+            "n": len(X),
+            "linear_id": sh.linear_id(cloud),
+            "twonn": twonn(cloud),
+        }
+
+
+@study
+def spectra(model, corpus, sentences):
+    network, tokenizer = model.load()
+    texts = probe_sentences("en", corpus, sentences)
+    states, words = sh.word_vectors(network, texts, tokenizer=tokenizer, subword="last")
+    is_first, rng = words["position"].to_numpy() == 0, np.random.default_rng(0)
+    once = words["word"][~is_first].str.lower().drop_duplicates().index
+    layers, neighbours = [], []
+    for layer in range(states.shape[1]):
+        X = states[:, layer].astype(float)
+        layers += [{"layer": layer} | row for row in fullness(X, is_first)]
+        neighbours += [
+            {"layer": layer} | row for row in curvature(X[once], rng) if layer > 0
+        ]
+    return {"layers": pd.DataFrame(layers), "neighbours": pd.DataFrame(neighbours)}
+
+
+settings, toy = get_profile(profile), get_profile("smoke").corpus("")
+english = settings.corpus(f"{TREEBANKS['en']}-test")
+spectra.over(
+    model=[settings.encoder, settings.decoder],
+    corpus=english,
+    sentences=settings.sentences,
+)
+
+# %% [markdown]
+# The live run has a small encoder read sentences from a toy grammar, which needs no download.
+
+# %%
+live = spectra(MINI, toy, sentences=40)["layers"].query("layer == 3")
+live.set_index("cloud")[["isoscore", "cosine"]].round(2)
 
 # %% tags=["hide-input"]
 import altair as alt
 
-from shapehappens.experiments import results
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, table
-from shapehappens.experiments.poster import published
-from shapehappens.experiments.poster.word_classes import CONTENT, FUNCTION
-from shapehappens.profiles import get_profile
+from shapehappens.experiments.pages.verdicts import show_claim
+from shapehappens.experiments.published import OPEN_CLASSES
 
-poster, tables = get_profile(profile).poster, results("fullness", profile)
+tables = results("spectra", profile)
 layers = tables["layers"][
     ["model", "cloud", "layer", "isoscore", "linear_id", "cosine", "n"]
 ]
@@ -154,8 +247,28 @@ table(halfway, "The middle layer, with the mean cosine between two words.", digi
 # **a few rogue tokens**. GPT-2 gives the first token of any text a huge vector. Without first words, and
 # without three coordinates, its middle layers are as full as RoBERTa's.
 #
-# Could the words still lie on a thin, curved sheet, like our winding curve? A measure that looks only at
-# near neighbours [says that they may](20_more_fullness.ipynb#is-the-cloud-a-thin-curved-sheet).
+# ## Is the cloud a thin, curved sheet?
+
+# %% tags=["hide-input"]
+near = tables["neighbours"]
+estimates = {"twonn": "TwoNN (dimensions)", "linear_id": "Linear-ID (dimensions)"}
+rows = [
+    charts.curves(near, column, title, by="cloud", height=140)
+    for column, title in estimates.items()
+]
+figure(
+    alt.vconcat(*(charts.panels(row, near, "model") for row in rows)),
+    f"Both estimates on {near['n'].max():,} different words, and on a Gaussian cloud with their covariance.",
+    "TwoNN is far below Linear-ID in both models, and lower for the words than for the Gaussian cloud.",
+)
+
+# %% [markdown]
+# **By this measure it is.** TwoNN finds under 25 dimensions, where Linear-ID finds over 400. The Gaussian
+# control has at least twice as many as the words.
+#
+# Read that as a comparison, and not as a count. A few thousand points are too few to fill many
+# dimensions, which is why the control falls short too. And TwoNN sees only the smallest scale, so tight
+# clumps of related words would lower it just as a smooth sheet would.
 #
 # ## Do nouns fill more space than articles?
 #
@@ -163,25 +276,139 @@ table(halfway, "The middle layer, with the mean cosine between two words.", digi
 # **content words**, such as nouns and verbs, spread far more evenly than **function words**, such as
 # articles and prepositions.
 #
-# **This reproduces**, in English and Italian. The poster has nouns, names, verbs and adjectives at an
-# IsoScore of 0.10 to 0.19 through layer 7, and most function words under 0.05. So do we, except that our
-# nouns start higher. [An appendix](20_more_fullness.ipynb#every-tag-and-distance-at-every-layer) has
-# every layer.
+# It also groups words by the distance to their *head*, the word that they depend on. That is +1 for "the"
+# in "the dog", and −2 for "dog" in "saw the dog".
 #
-# But there are more nouns than conjunctions, and both measures grow with $n$. So the control is to draw
-# samples of one size from each group, as `sh.compare_groups` does.
+# But the groups differ in size, and both measures grow with $n$. So the second study has two controls:
+# samples of one size from each group, and groups of the true sizes whose words are drawn at random.
+
+
+# %% tags=["study"]
+def measure_groups(states, groups, forms, n, resamples):
+    """Measure groups of words. `groups` and `forms` are indexed by the rows of `states`."""
+    sizes = groups.map(groups.value_counts())
+    groups, large = (
+        groups[sizes > 1],
+        groups[sizes >= 1.25 * n],
+    )  # so that the samples differ
+    random = pd.Series(np.random.default_rng(0).permutation(groups), groups.index)
+    full, equal, controls, middle = [], [], [], states.shape[1] // 2
+    for layer in range(states.shape[1]):
+        for group, rows in groups.groupby(groups).groups.items():
+            full.append(
+                {"layer": layer, "group": group}
+                | sh.Spectrum.of(states[rows, layer]).summary()
+            )
+        compared = sh.compare_groups(states[large.index, layer], large, n, resamples)
+        equal.append(compared.drop(columns="size").assign(layer=layer))
+    for group, rows in groups.groupby(groups).groups.items():
+        shares = forms[rows].value_counts(normalize=True)
+        control = sh.Spectrum.of(
+            states[random.index[random == group], middle]
+        ).summary()
+        controls.append(
+            {"layer": middle, "group": group, "forms": 1 / np.sum(shares**2)} | control
+        )
+    return {
+        "full": pd.DataFrame(full),
+        "equal": pd.concat(equal),
+        "random": pd.DataFrame(controls),
+    }
+
+
+@study
+def word_classes(model, language, corpus, n, resamples):
+    sentences = pd.concat(treebank(language, part, corpus) for part in ("dev", "test"))
+    network, tokenizer = model.load()
+    states, words = sh.word_vectors(network, sentences, tokenizer=tokenizer)
+    places = words[["text", "position"]].to_numpy()
+    tags, distances = (
+        pd.Series([lists[text][position] for text, position in places])
+        for lists in (list(sentences["tags"]), list(sentences["distances"]))
+    )
+    groupings = {
+        "part of speech": tags[tags.isin(CONTENT_CLASSES + FUNCTION_CLASSES)],
+        "head distance": distances[distances.abs() <= 7].map("{:+d} words".format),
+    }
+    forms = words["word"].str.lower()
+    parts = {
+        name: measure_groups(states, groups, forms, n, resamples)
+        for name, groups in groupings.items()
+    }
+    return stack(parts, "grouping")
+
+
+for language, files in TREEBANKS.items():
+    word_classes.over(
+        model=[settings.multilingual],
+        language=[language],
+        corpus=settings.corpus(files),
+        n=settings.group_n,
+        resamples=settings.resamples,
+    )
+
+# %%
+toy_classes = word_classes(MINI, "en", toy, n=40, resamples=2)["equal"]
+chosen = toy_classes.query(
+    "layer == 3 and measure == 'isoscore' and group in ['NOUN', 'DET']"
+)
+chosen.set_index("group")[["value"]].round(2)
+
+# %% [markdown]
+# Even in the toy grammar, nouns (NOUN) have a higher IsoScore than articles (DET). The stored runs use
+# treebanks of English and Italian.
 
 # %% tags=["hide-input"]
-words = results("subspaces", profile)
-full, facts = words["full"], words["dealt"]
-middle, tags = int(facts["layer"].iloc[0]), CONTENT + FUNCTION
+words = results("word_classes", profile)
+for each in words.values():
+    each["language"] = each["language"].map({"en": "English", "it": "Italian"})
+full, facts = words["full"], words["random"]
+middle, tags = int(facts["layer"].iloc[0]), CONTENT_CLASSES + FUNCTION_CLASSES
+
+
+def maps(grouping, measure):
+    rows, title = full[full["grouping"] == grouping], charts.MEASURE_TITLES[measure]
+    place = (
+        tags.index
+        if grouping == "part of speech"
+        else lambda name: int(name.split()[0])
+    )
+    rows = rows.sort_values("group", key=lambda each: each.map(place), kind="stable")
+    if measure == "isoscore":
+        rows, title = rows.assign(isoscore=100 * rows["isoscore"]), "IsoScore × 100"
+    parts = rows.groupby("language")
+    return alt.hconcat(
+        *(
+            charts.heat_map(part, "group", measure, f"{name}: {title}", ".0f", step=22)
+            for name, part in parts
+        )
+    )
+
+
+figure(
+    charts.per_measure(
+        lambda measure, _: maps("part of speech", measure), stacked=True
+    ),
+    f"Every word of each tag in {settings.multilingual.label}, as the poster has it. The first six rows are content words. PROPN are names, ADP prepositions, and CCONJ and SCONJ conjunctions.",
+    "Four heat maps of tags by layers. Nouns, names, verbs and adjectives are bright. Function words are dark in IsoScore, and brighten with depth in Linear-ID.",
+)
+
+# %% [markdown]
+# **This reproduces**, in both languages. The poster has nouns, names, verbs and adjectives at an IsoScore
+# of 0.10 to 0.19 through layer 7, and most function words under 0.05. So do we, except that our nouns
+# start higher.
+#
+# Linear-ID is less to be trusted. Italian has only 214 subordinating conjunctions here, so their row
+# cannot pass 213, whatever the model does. Now the same at equal size.
+
+# %% tags=["hide-input"]
 equal = words["equal"].query("layer == @middle")
 spread = equal.query("measure == 'isoscore' and group in @tags")
 spread = spread.sort_values(
     "group", key=lambda each: each.map(tags.index), kind="stable"
 )
 spread = spread.assign(
-    kind=np.where(spread["group"].isin(CONTENT), "content", "function")
+    kind=np.where(spread["group"].isin(CONTENT_CLASSES), "content", "function")
 )
 figure(
     charts.panels(
@@ -191,21 +418,27 @@ figure(
         spread,
         "language",
     ),
-    f"Layer {middle} of {poster.multilingual.label}, in samples of {poster.group_n} words. The intervals hold 95% of such samples. PROPN are names, ADP prepositions, DET articles, and CCONJ and SCONJ conjunctions.",
+    f"Layer {middle}, in samples of {settings.group_n} words. The intervals hold 95% of such samples.",
     "In both languages nouns, names, verbs and adjectives lie to the right of every function word.",
 )
+show_claim("word_classes", profile)
 
 # %% [markdown]
 # The gap in IsoScore survives for nouns, names, verbs and adjectives: their intervals overlap with no
 # function word's. The adverbs and the numerals lie in between.
 #
 # ## Does syntax matter?
-#
-# The poster also groups words by the distance to their *head*, the word that they depend on. It is +1 for
-# "the" in "the dog", and −2 for "dog" in "saw the dog".
-#
-# Linear-ID falls steeply with that distance, as if long dependencies lived in a smaller space. But far
-# heads are rare. What do groups of the same sizes give, if their words are drawn **at random**?
+
+# %% tags=["hide-input"]
+figure(
+    charts.per_measure(lambda measure, _: maps("head distance", measure), stacked=True),
+    "Every word at each distance from its head, as the poster has it. The root, which has no head, is at 0.",
+    "Four heat maps of distances by layers. Linear-ID falls towards both ends. IsoScore peaks at minus 2, minus 3 and the root.",
+)
+
+# %% [markdown]
+# Linear-ID falls steeply with the distance to the head, as if long dependencies lived in a smaller space.
+# But far heads are rare. What do groups of the same sizes give, if their words are drawn **at random**?
 
 # %% tags=["hide-input"]
 sizes = pd.concat(
@@ -261,9 +494,9 @@ figure(
 )
 
 # %% [markdown]
-# This number predicts over four fifths of the variance in IsoScore at this layer. That does not show
-# that vocabulary is the cause, since content words differ from function words in other ways too. But it
-# makes these measures weak evidence about syntax.
+# This number predicts over four fifths of the variance in IsoScore at this layer. That does not show that
+# vocabulary is the cause, since content words differ from function words in other ways too. But it makes
+# these measures weak evidence about syntax.
 #
 # ## Take-aways
 #
@@ -297,8 +530,8 @@ uses = [
 ]
 in_context = np.vstack(uses) + 0.5 * rng.normal(size=(2000, 768))
 classes = sh.compare_groups(in_context, np.repeat(["articles", "nouns"], 1000), n=150)
-toy = classes.query("measure == 'isoscore'").set_index("group")["value"]
-toy.round(2).to_frame("IsoScore")
+invented = classes.query("measure == 'isoscore'").set_index("group")["value"]
+invented.round(2).to_frame("IsoScore")
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
@@ -313,7 +546,7 @@ if (profile, d) == ("book", 50):
         assert known["IsoScore"].iloc[5] < 0.05 and known["Linear-ID"].iloc[5] > 45
     with checking("two random words have a mean cosine above 0.5"):
         assert halfway.xs("all words", level="cloud")["cosine"].min() > 0.5
-    encoder, decoder = poster.english.label, poster.decoder.label
+    encoder, decoder = settings.encoder.label, settings.decoder.label
     every_word = layers.query("model == @encoder and cloud == 'all words'")
     with checking("with an IsoScore of 0.2 at most"):
         assert_near(every_word["isoscore"].max(), 0.2, within=0.01)
@@ -323,7 +556,7 @@ if (profile, d) == ("book", 50):
         assert halfway.loc[decoder, "linear_id"].iloc[0] == 1
     with checking("its middle layers are as full as RoBERTa's"):
         assert halfway["isoscore"][decoder].iloc[2] > halfway["isoscore"][encoder].max()
-    open_classes = list(published.POSTER_OPEN_CLASSES)
+    open_classes = list(OPEN_CLASSES)
     with checking(
         "0.10 to 0.19 through layer 7, and most function words under 0.05. So do we"
     ):
@@ -333,7 +566,9 @@ if (profile, d) == ("book", 50):
             .between(0.095, 0.195)
             .all()
         )
-        assert (early[early["group"].isin(FUNCTION)]["isoscore"] < 0.05).mean() > 0.9
+        assert (
+            early[early["group"].isin(FUNCTION_CLASSES)]["isoscore"] < 0.05
+        ).mean() > 0.9
     with checking("their intervals overlap with no function word's"):
         for _, rows in spread.groupby("language"):
             assert (
@@ -356,4 +591,15 @@ if (profile, d) == ("book", 50):
     with checking("predicts over four fifths of the variance in IsoScore"):
         assert (points.groupby("language")["x"].corr(points["y"]) ** 2).min() > 0.8
     with checking("You should see the poster's gap"):
-        assert toy["nouns"] > 3 * toy["articles"]
+        assert invented["nouns"] > 3 * invented["articles"]
+    with checking("TwoNN finds under 25 dimensions, where Linear-ID finds over 400"):
+        by_cloud = near.set_index(["cloud", "model", "layer"]).sort_index()
+        found, gaussian = by_cloud.loc["each word once"], by_cloud.loc["Gaussian"]
+        assert found["twonn"].max() < 25 and found["linear_id"].min() > 400
+        assert (gaussian["twonn"] > 2 * found["twonn"]).all()
+    with checking("nouns (NOUN) have a higher IsoScore than articles"):
+        assert chosen.set_index("group")["value"].idxmax() == "NOUN"
+    with checking("Italian has only 214 subordinating conjunctions"):
+        assert (
+            facts.query("language == 'Italian' and group == 'SCONJ'")["n"].item() == 214
+        )

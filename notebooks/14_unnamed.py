@@ -28,12 +28,18 @@ profile = "book"
 # The model reads twelve words, each in two sentences. `arrange` gets their vectors, and a name for each.
 # It does not know what a month is.
 
-# %%
+# %% tags=["study"]
 import numpy as np
+import pandas as pd
 
 import shapehappens as sh
+from shapehappens.experiments import results, study
+from shapehappens.experiments.catalogue import SMALL
+from shapehappens.experiments.measures import stack
+from shapehappens.profiles import get_profile
 
-model, tokenizer = sh.load_model("HuggingFaceTB/SmolLM2-135M-Instruct")
+# %%
+model, tokenizer = SMALL.load()
 
 
 def arranged(words):
@@ -52,11 +58,9 @@ print(months.verdict, nouns.verdict, sep="\n\n")
 # %% tags=["hide-input"]
 import altair as alt
 
-from shapehappens.experiments import results
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, table
 
-orders, unnamed = results("orders", profile), results("unnamed", profile)
 left, right = months.plot(), nouns.plot()
 left.config = right.config = alt.Undefined  # only a whole figure may have one
 figure(
@@ -67,21 +71,94 @@ figure(
 
 # %% [markdown]
 # How does it work? On a **ring**, each word is most like its two neighbours, and the last meets the
-# first. A **path** is the same with two loose ends. `arrange` swaps words until their likenesses
-# follow one of the two as well as they can. That fit is the [alignment](../book/glossary.md#alignment).
+# first. A **path** is the same with two loose ends. `arrange` swaps words until their likenesses follow
+# one of the two as well as they can. That fit is the [alignment](../book/glossary.md#alignment).
 #
 # But twelve words can go round a ring in 20 million ways, so even noise has an order that fits well. We
-# therefore mix the twelve vectors at random into twelve new ones, with the same spread: a **cloud**.
-# Each of 999 clouds gets the same search, at every layer. The p-value is the share that do as well,
-# and a **finding** needs 0.01 or less.
+# therefore mix the twelve vectors at random into twelve new ones, with the same spread: a **cloud**. Each
+# of 999 clouds gets the same search, at every layer. The p-value is the share that do as well, and a
+# **finding** needs 0.01 or less.
 #
-# A few tight groups can pass for a ring too. So the order must also fit clearly better than
-# **clusters**: groups within groups, with no order. If it does not, p is set to 1.
+# A few tight groups can pass for a ring too. So the order must also fit clearly better than **clusters**:
+# groups within groups, with no order. If it does not, p is set to 1.
 #
-# Does this hold in other models, and only after training? Each one reads its lists in alphabetical order.
+# ## The study
+#
+# Does this hold in other models, and only after training? The study has a model arrange three lists,
+# which it reads in alphabetical order. It also does two things that the next sections explain: it scans
+# the model's vocabulary, and it looks for periods in numbers and in years.
+
+# %% tags=["study"]
+FRAMES = [
+    "I was thinking about {word}",
+    "The next word is {word}",
+    "He said only: {word}",
+]
+LISTS = {
+    "months": "January February March April May June July August September October November December",
+    "weekdays": "Monday Tuesday Wednesday Thursday Friday Saturday Sunday",
+    "nouns": "apple bird car egg house milk plane opera box sand sun rock",
+}
+COUNTING = {
+    "numbers": (
+        1,
+        ["The number is {number}", "Turn to page {number}", "She counted to {number}"],
+    ),
+    "years": (1821, ["It happened in {number}", "She was born in {number}"]),
+}
+
+
+def order_of(model, words):
+    prompts = sh.from_templates(FRAMES, word=sorted(words.split()))
+    found = sh.arrange(model.record(prompts)["word"], prompts["word"])
+    return {"kind": found.kind or "none", "p": found.p, "order": " ".join(found.order)}
+
+
+def periods_of(model, first, frames, count):
+    """Decompose the middle layer, so that all the parts are in one and the same vector."""
+    prompts = sh.from_templates(frames, number=range(first, first + count))
+    states = model.record(prompts[["text"]])["LP"]
+    found = sh.decompose(
+        states[:, states.shape[1] // 2], prompts["number"], blocks=prompts["template"]
+    )
+    return {
+        "parts": found.parts,
+        "spectrum": found.spectrum[["period", "ratio"]].round(3),
+    }
+
+
+@study
+def unlabelled(model, count, words=None):
+    lists = [{"list": name} | order_of(model, listed) for name, listed in LISTS.items()]
+    counted = {name: periods_of(model, *how, count) for name, how in COUNTING.items()}
+    network, tokenizer = model.load()
+    scan = sh.scan(network, tokenizer=tokenizer, words=words and words.split())[:10]
+    scan = scan.assign(
+        row=scan.index + 1,
+        kind=scan["kind"].fillna("none"),
+        order=scan["order"].str.join(" "),
+    )
+    return {"lists": pd.DataFrame(lists), "scan": scan} | stack(counted, "sequence")
+
+
+settings = get_profile(profile)
+subjects = [*settings.families, *(family.twin() for family in settings.families)]
+unlabelled.over(model=subjects, count=settings.largest_number, words=settings.scanned)
+
+# %%
+live = unlabelled(SMALL, count=20, words=LISTS["weekdays"])
+live["lists"].set_index("list")[["kind"]]
 
 # %% tags=["hide-input"]
-lists = orders["lists"]
+tables = results("unlabelled", profile)
+for each in tables.values():
+    each["network"] = np.where(
+        each["model"].str.endswith("-untrained"), "untrained", "trained"
+    )
+    each["model"] = (
+        each["model"].str.removesuffix("-untrained").str.removesuffix("-Instruct")
+    )
+lists = tables["lists"]
 cells = lists.assign(found=lists["kind"] + lists["p"].map(" (p = {:.2g})".format))
 table(
     cells.pivot(index=["network", "model"], columns="list", values="found")[
@@ -92,27 +169,28 @@ table(
 
 # %% [markdown]
 # All three models have both the months and the weekdays in exactly the calendar's order. Pythia's months
-# fit a path better, from January to December. The nouns have no order, and neither has any list in a twin.
-# An [appendix](22_error_rates.ipynb) counts how often `arrange` errs.
+# fit a path better, from January to December. The nouns have no order, and neither has any list in a
+# twin. An [appendix](22_error_rates.ipynb) counts how often `arrange` errs.
 #
 # ## What does a whole vocabulary hold?
 #
-# We still chose the words. `sh.scan(model)` takes 15,000 words from the model's own vocabulary, and reads their
-# **embeddings**: the vectors that enter the first layer. A word's **neighbourhood** is the 7 to 32 words
-# nearest to it. The scan arranges the 150 neighbourhoods that stand most clearly apart from the rest.
+# We still chose the words. `sh.scan(model)` takes 15,000 words from the model's own vocabulary, and reads
+# their **embeddings**: the vectors that enter the first layer. A word's **neighbourhood** is the 7 to 32
+# words nearest to it. The scan arranges the 150 neighbourhoods that stand most clearly apart from the
+# rest.
 #
 # Among 150 tries, something will look good by luck. So each order must now beat the best cloud of *all*
 # 150. Here are the first rows of each scan, with nothing removed.
 
 # %% tags=["hide-input"]
-scans = orders["scan"].sort_values(["network", "model", "row"])
+scans = tables["scan"].sort_values(["network", "model", "row"])
 first = scans.query("network == 'trained' and row <= 5").set_index(["model", "row"])
 table(
     first[["order", "nearest", "p"]],
     "The five strongest neighbourhoods of each model. A row is a finding if p is 0.01 or less.",
     digits=3,
 )
-twins = scans.query("network == 'untrained'").set_index("model")
+twins = scans.query("network == 'untrained' and row == 1").set_index("model")
 table(
     twins[["order", "nearest", "p"]],
     "The control: the strongest neighbourhood of each twin.",
@@ -121,24 +199,22 @@ table(
 
 # %% [markdown]
 # Three rows are findings. Two are true orders: gpt2's decades, and Pythia's years from 1938 to 1946. The
-# third runs from "reportedly" to "seemingly", perhaps from hearsay to appearance. That reading is ours, and
-# nothing here tests it. SmolLM2 has no finding, and neither has any twin.
+# third runs from "reportedly" to "seemingly", perhaps from hearsay to appearance. That reading is ours,
+# and nothing here tests it. SmolLM2 has no finding, and neither has any twin.
 #
-# The ring of months is second in gpt2, with a stray "Feb". At p = 0.014 it just fails to be a finding once all 150
-# tries are allowed for. Pythia's week fails too. Both passed when we asked about them alone, at
-# every layer. A search of everything needs stronger evidence.
+# The ring of months is second in gpt2, with a stray "Feb". At p = 0.014 it just fails to be a finding
+# once all 150 tries are allowed for. Pythia's week fails too. Both passed when we asked about them alone,
+# at every layer. A search of everything needs stronger evidence.
 #
 # Much of the rest is junk, such as near-synonyms in no order that we can name.
 #
-# A scan only suggests. When we [test its best finds on natural
-# text](17_more_shapes.ipynb#do-the-scans-finds-hold-in-natural-text), only
-# gpt2's months pass, though the scan narrowly rejected them.
+# A scan only suggests. To test a find, collect new uses of its words with [`occurrences`](../book/compare.md), and arrange those.
 #
 # ## How do models hold the numbers?
 #
 # A ring or a path gives each word one place. A **helix** is both at once: it climbs steadily as it turns.
-# Kantamneni and Tegmark (2025) report that larger models hold integers so, with periods that include 2, 5 and 10.
-# Can we find those periods without being told?
+# Kantamneni and Tegmark (2025) report that larger models hold integers so, with periods that include 2, 5
+# and 10. Can we find those periods without being told?
 #
 # We start where the truth is known, with a helix that turns once in every ten numbers.
 
@@ -152,16 +228,21 @@ pieces = sh.decompose(climb + turn, numbers)
 print(f"{guess.verdict}\n\n{pieces.verdict}")
 
 # %% [markdown]
-# `discover` hides one number, and predicts its vector twice: with the best named shape, and with a curve that is
-# free to bend. The shape's **fit** is how much it predicts of what the free curve does. Here that is about half.
+# `discover` hides one number, and predicts its vector twice: with the best named shape, and with a curve
+# that is free to bend. The shape's **fit** is how much it predicts of what the free curve does. Here that
+# is about half.
 #
-# `decompose` finds the other half. It tries every period, and measures its **power**: how much variance a circle of
-# that period would hold. It reports a period that stands out from those on both sides of it.
+# `decompose` finds the other half. It tries every period, and measures its **power**: how much variance a
+# circle of that period would hold. It reports a period that stands out from those on both sides of it.
 #
 # Now each model reads the numbers 1 to 200, as in "Turn to page 47", and we take its middle layer.
 
 # %% tags=["hide-input"]
-spectra = unnamed["spectrum"].assign(ratio=lambda t: t["ratio"].clip(0.3))
+spectra = (
+    tables["spectrum"]
+    .query("sequence == 'numbers'")
+    .assign(ratio=lambda t: t["ratio"].clip(0.3))
+)
 lines = (
     alt.Chart(spectra[["model", "network", "period", "ratio"]])
     .mark_line(strokeWidth=1)
@@ -188,25 +269,22 @@ figure(
 )
 
 # %% [markdown]
-# Every trained model has a smooth trend and the periods 10, 5 and 2, as the helix predicts. No single named
-# shape has a fit above 0.4.
+# Every trained model has a smooth trend and the periods 10, 5 and 2, as the helix predicts.
 #
-# But the peaks at 10, 5, 3.33, 2.5 and 2 are what *any* ten vectors for the
-# last digit would give. They show that the last digit
-# matters, and not that the digits lie on a circle. The period 4 cannot come from the last digit, and all three
-# models have a little of it.
+# But the peaks at 10, 5, 3.33, 2.5 and 2 are what *any* ten vectors for the last digit would give. They
+# show that the last digit matters, and not that the digits lie on a circle. The period 4 cannot come from
+# the last digit, and all three models have a little of it.
 #
-# Did training put the periods there? In gpt2 and Pythia it did: each number is one token, and the twins have
-# no period. SmolLM2 writes a number digit by digit, so its last token *is*
-# the last digit. Its twin has the same five periods.
+# Did training put the periods there? In gpt2 and Pythia it did: each number is one token, and the twins
+# have no period. SmolLM2 writes a number digit by digit, so its last token *is* the last digit. Its twin
+# has the same five periods.
 #
-# The appendix has two more shapes that need no learning: [a trend that comes from
-# spelling](17_more_shapes.ipynb#can-spelling-make-a-trend), and [a ring that the context
-# draws](17_more_shapes.ipynb#can-the-context-alone-make-a-ring).
+# YEARS
 #
 # ## Take-aways
 #
-# - An order can be found with no labels. Noise has a best order too, so the control must get the same search.
+# - An order can be found with no labels. Noise has a best order too, so the control must get the same
+#   search.
 # - A scan gives leads, and few of them are findings.
 # - Spelling makes shapes with no learning. Run the twin before you tell a story.
 #
@@ -224,8 +302,8 @@ counted.table.set_index("layer").loc[[counted.layer], ["alignment", "tree"]].rou
 
 # %% [markdown]
 # **Make periods from nothing but a last digit.** (Easy, 5 minutes.) Give each of the ten digits a random
-# vector, give each number the vector of its last digit, and decompose. *Hint:*
-# `rng.normal(size=(10, 64))[numbers % 10]`, plus noise. You should see the twin's five periods.
+# vector, give each number the vector of its last digit, and decompose. *Hint:* `rng.normal(size=(10,
+# 64))[numbers % 10]`, plus noise. You should see the twin's five periods.
 
 # %% tags=["hide-cell", "solution"]
 # Solution
@@ -235,8 +313,9 @@ from_digits
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
-from shapehappens.experiments.method.word_lists import MONTHS, WEEKDAYS
 from shapehappens.experiments.pages.checks import assert_near, checking
+
+MONTHS, WEEKDAYS = LISTS["months"].split(), LISTS["weekdays"].split()
 
 
 def goes_round(order, truth):
@@ -252,7 +331,7 @@ with checking("Here that is about half"):
 with checking("You should see the twin's five periods"):
     assert sorted(from_digits.parts["period"].round(1)) == [2, 2.5, 3.3, 5, 10]
 if profile == "book":
-    smol, pythia = "SmolLM2-135M-Instruct", "pythia-410m"
+    smol, pythia = "SmolLM2-360M", "pythia-410m"
     with checking("puts the months on a ring, in the calendar's order"):
         assert months.kind == "ring" and goes_round(months.order, MONTHS)
         assert nouns.kind is None
@@ -284,8 +363,8 @@ if profile == "book":
         assert (second["nearest"], second["p"]) == ("ring", 0.014)
     with checking("Pythia's week fails too"):
         assert goes_round(first.loc[(pythia, 4), "order"].split(), WEEKDAYS)
-    parts = unnamed["parts"]
-    of_numbers = parts.query("study == 'numbers'")
+    parts = tables["parts"]
+    of_numbers = parts.query("sequence == 'numbers'")
     held = of_numbers.groupby(["network", "model"])["period"].agg(
         lambda periods: set(periods.dropna().round(1))
     )
@@ -293,7 +372,5 @@ if profile == "book":
     with checking("Every trained model has a smooth trend and the periods 10, 5 and 2"):
         assert len(of_numbers.query("network == 'trained' and shape == 'curve'")) == 3
         assert all(each >= five | {4} for each in held["trained"])
-    with checking("No single named shape has a fit above 0.4"):
-        assert unnamed["verdicts"].query("study == 'numbers'")["fit"].max() < 0.4
     with checking("Its twin has the same five periods"):
         assert held["untrained"].to_dict() == {"gpt2": set(), pythia: set(), smol: five}

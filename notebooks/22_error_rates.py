@@ -9,397 +9,340 @@
 # %% [markdown]
 # # How often the tools err
 #
-# **`discover` seldom finds what is not there. The price is caution: of a curve whose ends nearly
-# meet, it often says only that there is an order.**
+# **`discover` seldom finds what is not there. The price is caution: of a curve whose ends nearly meet, it
+# often says only that there is an order.**
 #
-# You will see how often `discover`, `decompose` and `arrange` are right on data whose truth is known. No option
-# is passed unless a row says so, and the seeds were not used while the tools were written.
-#
-# Until [the last section](#how-does-it-compare-with-the-papers-score), each row counts 100 runs, or 200 for the random curves. A planted signal has a total variance of 1, and
-# σ is the noise in each of its 64 dimensions. So at σ = 0.6 the noise has 23 times the signal's variance.
+# You will see how often `discover`, `decompose` and `arrange` are right on data whose truth is known. No
+# option is passed unless a row says so. A planted signal has a total variance of 1, and σ is the noise in
+# each dimension.
 
 # %% tags=["parameters"]
 profile = "book"
 
-# %% tags=["hide-input"]
+# %% [markdown]
+# ## The study
+#
+# A *case* is a function that draws one data set, and returns what each tool says of it. The study only
+# repeats a case and counts the answers. To test a tool on data like yours, write one more case.
+
+# %% tags=["study"]
+import zlib
+
 import numpy as np
 import pandas as pd
 
-from shapehappens.causal.scoring import share_with_interval
-from shapehappens.experiments import results
-from shapehappens.experiments.method import calibration
-from shapehappens.experiments.pages import charts
-from shapehappens.experiments.pages.notebook import figure, table
+import shapehappens as sh
+from shapehappens.experiments import results, study
+from shapehappens.profiles import get_profile
 
-trials = results("recovery", profile)
-OPEN = ["linear", "log_linear", "semicircular", "log_semicircular", "curve"]
-ORDERS = [*OPEN, "ordered", "circular"]
+settings = get_profile(profile)
 
 
-def rates(runs, **outcomes):
-    """Return the share of each case's runs that pass each test."""
-    cases = [runs["case"], runs["noise"].rename("σ")]
-    hits = pd.DataFrame(
-        {name: test(runs) * runs["runs"] for name, test in outcomes.items()}
-    )
-    totals = runs["runs"].groupby(cases, sort=False).sum()
-    return hits.groupby(cases, sort=False).sum().div(totals, axis=0)
+@study
+def error_rates(case, kind, noise, runs):
+    rng = np.random.default_rng(zlib.crc32(f"{case.__name__} {kind} {noise}".encode()))
+    said = pd.DataFrame([case(kind, noise, rng) for _ in range(runs)])
+    answers = said.melt(var_name="tool", value_name="answer")
+    return {"answers": answers.value_counts(sort=False).reset_index(name="runs")}
 
 
-def show(shares, caption):
-    table(shares.map("{:.0%}".format), caption)
+def verdict(X, y, rng, **options):
+    found = sh.discover(X, y, n_permutations=199, random_state=rng, **options)
+    return {"discover": found.best or "none"}
 
 
-def says(*names):
-    return lambda runs: runs["verdict"].isin(names)
+def unit_variance(X):
+    return X / np.sqrt(X.var(axis=0).sum())
 
 
-BY_GAP = {
-    "circular": says("circular"),
-    "ordered": says("ordered"),
-    "an open shape": says(*OPEN),
-    "no order": says("cluster", "none"),
-}
+def vectors(count, rng, d=64):
+    """Arbitrary vectors which, like real ones, vary far more in some directions."""
+    return rng.normal(size=(count, d)) * np.arange(1, d + 1) ** -rng.uniform(0, 1)
+
 
 # %% [markdown]
 # ## Does it find what is not there?
 #
-# An untrained network knows no order. But it reads "1951" and "1952" as nearly the same tokens, so
-# neighbouring values look alike to it. Each run draws a new network of four blocks, and a new range of values.
+# Pure noise has no shape, and twelve arbitrary vectors have no order. The other cases hold 24 items in
+# five sentence frames, with two classes by coin flip, so even `cluster` would be a false finding.
 
-# %% tags=["hide-input"]
-untrained = rates(trials["untrained"], **{"an order": says(*ORDERS)}).droplevel("σ")
-show(untrained, "Untrained networks, recorded with record.")
+
+# %% tags=["study"]
+def nothing(kind, noise, rng):
+    months = rng.integers(1, 13, 200)
+    signal = vectors(13, rng)[months] if kind == "12 arbitrary vectors" else 0
+    return verdict(signal + noise * vectors(200, rng), months, rng)
+
+
+def items(kind, noise, rng):
+    """`kind` is the length of a frame's vector, where an item's is 1."""
+    frame, item = np.divmod(np.arange(120), 24)
+    X = unit_variance(vectors(24, rng)[item]) + kind * unit_variance(
+        vectors(5, rng)[frame]
+    )
+    classes = rng.permutation(24)[item] % 2
+    return verdict(X + noise * rng.normal(size=X.shape), classes, rng)
+
+
+error_rates.over(
+    case=[nothing],
+    kind=["noise", "12 arbitrary vectors"],
+    noise=[0.3],
+    runs=settings.runs,
+)
+error_rates.over(case=[items], kind=[0, 1, 5], noise=[0.1], runs=settings.runs)
+
+# %%
+error_rates(nothing, "12 arbitrary vectors", 0.3, runs=5)["answers"]
 
 # %% [markdown]
-# Next come plain arrays, which say nothing of their design. One is noise. The others hold 24 items in five
-# sentence frames, with two classes by coin flip, so even `cluster` would be a false finding.
+# Those five runs were computed now. The stored ones are 100 for each row.
 
 # %% tags=["hide-input"]
-nothing = rates(trials["nothing"], **{"a finding": says(*ORDERS, "cluster")})
-show(nothing, "Plain arrays with nothing to find.")
+from shapehappens.experiments.pages import charts
+from shapehappens.experiments.pages.notebook import figure, table
+
+OPEN = ["linear", "log_linear", "semicircular", "log_semicircular", "curve"]
+
+
+def shares(*cases, renamed=None):
+    rows = pd.concat(
+        results("error_rates", profile, where={"case": case})["answers"]
+        for case in cases
+    )
+    rows = rows.replace(
+        {"answer": dict.fromkeys(OPEN, "an open shape") | (renamed or {})}
+    )
+    rows = rows.rename(columns={"noise": "σ"}).astype({"kind": str})
+    counts = rows.pivot_table(
+        "runs", ["case", "kind", "σ"], "answer", "sum", 0, sort=False
+    )
+    return counts.div(counts.sum(axis=1), axis=0)
+
+
+def show(rates, caption):
+    table(rates.map("{:.0%}".format), caption)
+
+
+empty = shares("nothing", "items")
+show(empty, "What discover says of plain arrays with nothing to find.")
+twins = results("temporal", profile, where={"prompts": "ours", "task": "date"})[
+    "verdicts"
+]
+twins = twins.query("site == 'TE' and model.str.contains('untrained')").set_index(
+    "model"
+)
+table(twins[["verdict", "p_order"]], "Untrained networks, on dates at TE.", digits=3)
 
 # %% [markdown]
-# An untrained network gets an order in at most 1% of the runs. Plain arrays are harder, since `discover` must guess
-# which rows are copies of one item. With frames as long as the items it is fooled in 9%, and more often under heavier noise.
-# A recording, or `blocks`, spares it the guess.
+# Plain arrays say nothing of their design, so `discover` must guess which rows are copies of one item.
+# ITEMS A recording, or `blocks`, spares it the guess.
 #
-# ## Does it call an open curve a circle?
+# No untrained network is given an order. The first, which is the twin used throughout this book, comes
+# close: its twelve random month vectors happen to lie somewhat in line, and a test at 5% would have
+# called that a shape. We set the level at 1% knowing this, so that row is no independent check.
 #
-# We draw random smooth curves through 40 values, unless a row says twelve. A curve's *true*
-# [gap](../book/glossary.md#gap) is what `discover` estimates on it without noise. Some curves all but close by chance, so we count those whose true
-# gap is over 0.25.
+# ## Does it tell a loop from an open curve?
 #
-# A *word* is a value that also has a vector of its own, as a month has. Here that is half as long again as the curve.
+# We draw random smooth curves through 40 values, and keep those whose ends are clearly apart before any
+# noise is added. The loop is a circle with two weaker ripples. *Words* are twelve values that also have a
+# vector of their own, as long as the shape, as months do.
+
+
+# %% tags=["study"]
+def random_curve(y, rng):
+    """A Gaussian process in 3 to 10 dimensions, smooth over 1/10 to 1/3 of the range."""
+    values, codes = np.unique(y, return_inverse=True)
+    steps = (values[:, None] - values) / np.ptp(values) / rng.uniform(0.1, 1 / 3)
+    root = np.linalg.cholesky(np.exp(-(steps**2) / 2) + 1e-8 * np.eye(len(values)))
+    axes = np.linalg.qr(rng.normal(size=(64, rng.integers(3, 11)))).Q
+    return unit_variance(root @ rng.normal(size=(len(values), axes.shape[1])) @ axes.T)[
+        codes
+    ]
+
+
+def curve(kind, noise, rng):
+    y = rng.permutation(200) % 40 + 1
+    if kind == "loop":
+        ripples = [
+            sh.plant(sh.shapes.Circular(40 / k), y, 64, 0, rng) for k in (1, 2, 3)
+        ]
+        X = unit_variance(ripples[0] + 0.6 * ripples[1] + 0.36 * ripples[2])
+    else:
+        X = random_curve(y, rng)
+        while not sh.discover(X, y, n_permutations=199).gap.estimate > 0.25:
+            X = random_curve(y, rng)
+    return verdict(X + noise * rng.normal(size=X.shape), y, rng)
+
+
+def words(kind, noise, rng):
+    y = rng.permutation(200) % 12 + 1
+    X = sh.plant(kind, y, 64, noise, rng) + unit_variance(vectors(13, rng)[y])
+    return verdict(X, y, rng)
+
+
+error_rates.over(
+    case=[curve], kind=["open", "loop"], noise=[0.1, 0.6], runs=settings.runs
+)
+error_rates.over(
+    case=[words],
+    kind=["circular", "semicircular", "linear"],
+    noise=[0.1],
+    runs=settings.runs,
+)
 
 # %% tags=["hide-input"]
-curves = rates(trials["curves"].query("is_open"), **BY_GAP)
-show(curves, "What discover says of curves that are truly open.")
-with_interval = (
-    trials["curves"].astype({"covered": str}).query("covered != 'no interval'")
-)
-covered = rates(
-    with_interval, covered=lambda runs: runs["covered"].str.lower() == "true"
-)
-show(
-    covered,
-    "How often the gap's 95% interval holds the true gap, over all the curves with an order.",
-)
+loops = shares("curve", "words")
+show(loops, "At σ = 0.6 the noise has 23 times the variance of the signal.")
 
 # %% [markdown]
-# One open curve in 662 is called a circle. But in four to six runs of ten the verdict is only `ordered`.
-#
-# The interval holds the true gap in 98% of the runs, and in 92% for words. It is too narrow in one case that we know: a clean
-# circle whose gap is close to 0.25. There it holds the truth in about seven runs of ten.
-#
-# ## Does it still find circles?
-#
-# The *closed loop* is a circle of 40 values with two weaker ripples. The twelve words have vectors of their own, as
-# long as the shape. The long frames hold a circle, and are five times as long as it.
-
-# %% tags=["hide-input"]
-loops = rates(trials["loops"], **BY_GAP)
-shares = loops.reset_index().melt(["case", "σ"], var_name="verdict", value_name="share")
-shares["data"] = shares["case"].str.replace("circle under ", "") + shares["σ"].map(
-    ", σ = {:g}".format
-)
-figure(
-    charts.confusion(
-        shares.rename(columns={"data": "truth", "verdict": "answer"}),
-        list(shares["data"].unique()),
-        list(BY_GAP),
-        step=60,
-    ),
-    "What discover says of planted loops, half circles and lines.",
-    "A grid of seven kinds of data by four verdicts. The loops fall under circular, and the others under an open shape.",
-)
-
-# %% [markdown]
-# Caution does not cost the true circles: at least 95% of each kind are `circular`, and no half circle or line is.
+# LOOPS
 #
 # ## Does it see through a confound?
 #
-# In these runs the label has no order of its own, unless we add a circle. It travels with a
-# [covariate](../book/glossary.md#covariate), or its rows come in [blocks](../book/glossary.md#block). The arrays are plain, and `discover`
-# is either told of the confound, or not.
+# Here the label has no order of its own, unless we add a circle. But it travels with a nuisance, such as
+# a word's frequency, that has one. `discover` is either told of this
+# [covariate](../book/glossary.md#covariate), or not.
+
+
+# %% tags=["study"]
+def confound(kind, noise, rng):
+    y = rng.permutation(200) % 20 + 1
+    nuisance = y + rng.normal(0, 4, 200)
+    X = random_curve(nuisance, rng) + noise * rng.normal(size=(200, 64))
+    if kind == "told, with a circle":
+        X += sh.plant(sh.shapes.Circular(20), y, 64, 0, rng)
+    return verdict(X, y, rng, covariates=None if kind == "not told" else nuisance)
+
+
+error_rates.over(
+    case=[confound],
+    kind=["not told", "told", "told, with a circle"],
+    noise=[0.1],
+    runs=settings.runs,
+)
 
 # %% tags=["hide-input"]
-confounds = rates(
-    trials["confounds"],
-    **{
-        "an order": says(*ORDERS),
-        "cluster": says("cluster"),
-        "circular": says("circular"),
-    },
-).droplevel("σ")
-show(
-    confounds,
-    "With a covariate of values, each value also has a vector of its own, so cluster is the right answer.",
-)
+confounded = shares("confound")
+show(confounded, "What discover says of a label that travels with a nuisance.")
 
 # %% [markdown]
-# Left untold, `discover` reports a false order in 89% to 100% of the runs. Only blocks of one label show in the rows, as
-# near-copies, and they still fool it in 11%. Told, it is fooled in at most 2%, and it finds every real circle.
+# CONFOUND
 #
-# ## Does `decompose` find the right parts?
+# ## Do `decompose` and `arrange` find the right parts?
 #
-# We ask whether it finds a period that is there, and none where there is none. Then we ask the same of
-# two circles at once, and of a *hierarchy*: values, or leaves, that are grouped into branches.
-
-# %% tags=["hide-input"]
-periods = rates(
-    trials["periods"],
-    **{
-        "the true period, within 3%": lambda runs: runs["true_period"],
-        "a false period": lambda runs: runs["false_period"],
-        "one closed turn": lambda runs: runs["loop"],
-    },
-)
-show(
-    periods,
-    "A helix has a period between 3 and 30, or turns once. Token identity is an arbitrary vector for each value.",
-)
-circles = {"no circle": "none", "the hour's": "hour", "both": "day hour"}
-grids = rates(
-    trials["grids"],
-    **{
-        name: lambda runs, found=found: runs["circles"] == found
-        for name, found in circles.items()
-    },
-).droplevel("σ")
-show(grids, "Circles found in planted weekdays by hours.")
-trees = rates(trials["trees"], hierarchy=lambda runs: runs["hierarchy"]).droplevel("σ")
-show(trees, "Hierarchies found among eight leaves.")
-
-# %% [markdown]
-# It finds every helix, circle and hierarchy, and no false period. A random curve is called one closed turn in a fifth of the
-# runs. That need not be an error, as the ends of such a curve do often meet.
-#
-# ## Does `arrange` find the right order?
-#
-# We plant a ring or a path of 12 to 24 items, and give each item a random vector of its own, as long as the shape.
-# A run is *right* if it names the true kind, and has four fifths of the true neighbours side by side.
-
-# %% tags=["hide-input"]
-orders = results("arranging", profile)
+# `decompose` should find the period of a helix, to within 3%, and none in a random walk. `arrange` gets
+# 12 to 24 items, each with a random vector of its own. It should name a ring or a path where one is
+# planted, and nothing in a cloud or in clusters.
 
 
-def share_of(runs, is_hit, by):
-    totals = runs.assign(hits=is_hit * runs["runs"]).groupby(by, sort=False)
-    return totals["hits"].sum() / totals["runs"].sum()
+# %% tags=["study"]
+def periods(kind, noise, rng):
+    y, period = np.arange(1, 201), 3 * 10 ** rng.uniform(0, 1)
+    X = vectors(200, rng).cumsum(axis=0)
+    if kind == "helix":
+        X = sh.plant("linear", y, 64, 0, rng) + sh.plant(
+            sh.shapes.Circular(period), y, 64, 0, rng
+        )
+    X = unit_variance(X) + noise * rng.normal(size=X.shape)
+    found = sh.decompose(X, y, random_state=rng).parts["period"]
+    found = found[
+        found < 200
+    ]  # one turn is no period: a random curve's ends may well meet
+    if found.empty:
+        return {"decompose": "no period"}
+    is_right = kind == "helix" and np.allclose(found, period, rtol=0.03)
+    return {"decompose": "the true period" if is_right else "a false period"}
 
 
-drawn = orders["planted"]
-is_kind, by = drawn["kind"] == drawn["truth"], ["layers", "dimensions", "shape"]
-arranged = pd.DataFrame(
-    {
-        "the true kind": share_of(drawn, is_kind, by),
-        "right": share_of(drawn, is_kind & drawn["in_order"], by),
+def orders(kind, noise, rng):
+    y = rng.permutation(rng.integers(12, 25))
+    if kind in ("circular", "linear"):
+        X = sh.plant(kind, y, 256, 0, rng)
+    else:
+        count = rng.integers(2, 7) if kind == "clusters" else len(y)
+        X = unit_variance(vectors(count, rng, 256)[y % count])
+    X = X + noise * rng.normal(size=X.shape)
+    return {
+        "arrange": sh.arrange(X, y, n_rotations=199, random_state=rng).kind or "none"
     }
-)
-show(arranged, "Planted orders. Where there are 13 layers, twelve of them are noise.")
 
-# %% [markdown]
-# With 256 dimensions or more, at least 98% of the runs are right. With 64, rings are right in 92%, and paths in
-# only 19% to 58%. There an item's own vector often carries it past its neighbour, and a half circle is often no finding at all.
-#
-# Does it find an order that is not there? These runs have 7 to 24 items. A *cloud* is Gaussian, and a flat one has two dimensions.
-# The nouns are drawn from one list of 80, so their runs overlap. Each scan covers 2,000 random vectors, and is run 50 times.
+
+error_rates.over(
+    case=[periods], kind=["helix", "random walk"], noise=[0.3], runs=settings.runs
+)
+error_rates.over(
+    case=[orders],
+    kind=["circular", "linear", "cloud", "clusters"],
+    noise=[1 / 16],
+    runs=settings.runs,
+)
 
 # %% tags=["hide-input"]
-unordered = pd.concat([orders[name] for name in ("unordered", "words", "scanned")])
-unordered = unordered.assign(model=unordered["model"].fillna("")).reset_index()
-invented = share_of(unordered, unordered["kind"] != "none", ["case", "model"])
+decomposed, arranged = shares("periods"), shares("orders")
+show(decomposed, "What decompose finds. The helix has a period between 3 and 30.")
 show(
-    invented.to_frame("an order"), "Data with no order. The last two rows are for scan."
+    arranged,
+    "What arrange finds, in 256 dimensions. An item's own vector is as long as the shape.",
 )
 
 # %% [markdown]
-# No row has an order in more than 1% of its runs.
+# PARTS
 #
 # ## How does it compare with the paper's score?
 #
-# These are the runs behind [Is the shape real?](04_is_it_real.ipynb#how-often-is-it-right): 500 rows in 768 dimensions.
-# At σ = 1 the noise has 768 times the variance of the signal.
+# These are the runs behind [Is the shape real?](04_is_it_real.ipynb#how-often-is-it-right): 500 rows in
+# 768 dimensions, and 20 runs for each shape and level of noise. At σ = 1 the noise has 768 times the
+# variance of the signal.
+
+# %% tags=["study"]
+SHAPES = ["linear", "log_linear", "semicircular", "circular", "cluster"]
+
+
+def planted(kind, noise, rng):
+    y = rng.uniform(1, 100, 500)
+    if kind == "log_linear":
+        y = 100 ** (y / 100)
+    if kind == "cluster":
+        y = rng.integers(1, 5, 500)
+    X = sh.plant(kind, y, 768, noise, rng)
+    scores = sh.sweep(X, y, SHAPES, alpha=0.1).set_index("shape")["score"]
+    return verdict(X, y, rng, shapes=SHAPES) | {"the paper's score": scores.idxmax()}
+
+
+error_rates.over(
+    case=[planted], kind=SHAPES, noise=[0.25, 1.0, 2.0], runs=max(settings.runs // 5, 1)
+)
 
 # %% tags=["hide-input"]
-study = results("calibration", profile)
-methods = {"verdict": "discover", "paper": "the paper's score"}
-runs = study["planted"].melt(["truth", "noise"], list(methods), "method", "answer")
-runs["panel"] = (
-    runs["method"].map(methods) + ", σ = " + runs["noise"].map("{:g}".format)
-)
-shares = (
-    runs.groupby(["noise", "panel", "truth"])["answer"]
-    .value_counts(normalize=True)
-    .reset_index(name="share")
-)
-answers = [
-    *calibration.PLANTED,
-    *sorted(set(runs["answer"]) - {*calibration.PLANTED, "none"}),
-    "none",
-]
-counts = study["planted"].groupby("noise").size() // len(calibration.PLANTED)
+runs = results("error_rates", profile, where={"case": "planted"})["answers"]
+runs["panel"] = runs["tool"] + ", σ = " + runs["noise"].map("{:g}".format)
+runs["share"] = runs["runs"] / runs.groupby(["panel", "kind"])["runs"].transform("sum")
+cells = runs.sort_values(["noise", "tool"]).rename(columns={"kind": "truth"})
+cells = cells[["panel", "truth", "answer", "share"]]
+answers = [*SHAPES, *sorted(set(runs["answer"]) - set(SHAPES))]
 figure(
-    charts.panels(
-        charts.confusion(shares, calibration.PLANTED, answers),
-        shares,
-        "panel",
-        columns=2,
-    ),
-    f"What each method reports for each planted shape: {counts.max()} runs a row at σ = 1, and {counts.min()} elsewhere.",
-    "Confusion matrices. With more noise, discover moves to 'none' and the paper's score to 'circular'.",
-)
-
-# %% tags=["hide-input"]
-at_one = study["planted"].query("noise == 1").fillna({"ties": ""})
-at_one = at_one.assign(
-    right=at_one["verdict"] == at_one["truth"],
-    named=[
-        row.truth in (row.nearest, *row.ties.split()) for row in at_one.itertuples()
-    ],
-    paper_right=at_one["paper"] == at_one["truth"],
-)
-
-
-def rate(is_hit):
-    return "{share:.0%} ({low:.0%} to {high:.0%})".format(
-        **share_with_interval(int(is_hit.sum()), len(is_hit))
-    )
-
-
-hits = at_one.groupby("truth", sort=False)[["right", "named", "paper_right"]].agg(rate)
-hits.columns = [
-    "discover is right",
-    "named as nearest, or as a tie",
-    "the paper's score is right",
-]
-table(hits, "At σ = 1, with 95% intervals.")
-
-# %% [markdown]
-# At σ = 1 its misses are of two kinds. It says `ordered` of some circles and half circles, whose gap it
-# cannot measure well enough. And it takes a shape for a near twin, such as a half circle for a line, and
-# then nearly always names the truth as a tie.
-#
-# Next, data with nothing to find: noise, where any shape is a false alarm, and twelve arbitrary
-# vectors, where any *ordered* shape is. The paper's score has no way to abstain.
-
-# %% tags=["hide-input"]
-nulls = study["null"].assign(
-    alarm=lambda t: (
-        t["verdict"] != np.where(t["truth"].str.contains("noise"), "none", "cluster")
-    )
-)
-alarms = nulls.groupby("truth", sort=False).agg(
-    **{
-        "false alarms": ("alarm", rate),
-        "the paper's score says": ("paper", lambda said: said.mode()[0]),
-    }
-)
-table(
-    alarms.rename_axis("data"),
-    f"{counts.max()} runs of each, with 200 rows in 64 dimensions.",
+    charts.panels(charts.confusion(cells, SHAPES, answers), cells, "panel", columns=2),
+    "What each method reports for each planted shape.",
+    "Confusion matrices. With more noise, discover moves to 'ordered' and 'none', and the paper's score to 'circular'.",
 )
 
 # %% [markdown]
-# The last check is on real networks that cannot know the calendar.
-
-# %% tags=["hide-input"]
-twins = (
-    results("controls", profile)["verdicts"]
-    .query(
-        "site == 'TE' and model.str.endswith('untrained') and sampling == 'independent'"
-    )
-    .set_index("seed")
-)
-table(
-    twins[["prompts", "verdict", "p_order"]],
-    "Untrained twins of the 135M model, on dates at TE.",
-    digits=3,
-)
-
-# %% [markdown]
-# None is given an order. Seed 0, the twin used throughout this book, comes close: its twelve random
-# month vectors happen to lie somewhat in line, and a test at 5% would have called that a shape. We
-# set the level at 1% knowing this, so that row is no independent check. The other seeds, and the
-# arbitrary vectors above, are.
+# As the noise grows, `discover` falls back on `ordered` and on no shape. The paper's score has no way to
+# abstain, and names the shapes with high chance levels.
 #
 # ## Take-aways
 #
-# - A recording carries its design, and that keeps spelling from passing for an order.
 # - When the data cannot say whether a loop closes, the verdict is `ordered`, and seldom a guess.
 # - No test sees a confound that nobody measured.
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
-from shapehappens.experiments.pages.checks import assert_near, checking
+from shapehappens.experiments.pages.checks import checking
 
 if profile == "book":
-    right = arranged["right"].droplevel("layers")
-    with checking("With 256 dimensions or more, at least 98% of the runs are right"):
-        assert right.drop(64).min() == 0.98
-    with checking("With 64, rings are right in 92%, and paths in only 19% to 58%"):
-        rings = ["circle", "rippled loop"]
-        assert list(right[64][rings]) == [0.92, 0.92]
-        assert list(right[64].drop(rings).agg(["min", "max"])) == [0.19, 0.58]
-    with checking("No row has an order in more than 1% of its runs"):
-        assert invented.max() <= 0.01
-    with checking("An untrained network gets an order in at most 1% of the runs"):
-        assert untrained.max(axis=None) <= 0.01
-    with checking("With frames as long as the items it is fooled in 9%"):
-        assert nothing["a finding"].tolist() == [0.01, 0.02, 0.09, 0]
-    with checking("One open curve in 662 is called a circle"):
-        by_verdict = trials["curves"].query("is_open").groupby("verdict")["runs"].sum()
-        assert (by_verdict["circular"], by_verdict.sum()) == (1, 662)
-    with checking("in four to six runs of ten the verdict is only"):
-        assert_near(curves["ordered"], 0.5, within=0.11)
-    with checking("in 98% of the runs, and in 92% for words"):
-        assert_near(covered["covered"], [0.99] * 4 + [0.92], within=0.011)
-    with checking("at least 95% of each kind are"):
-        is_open = loops.index.get_level_values("case").str.contains("semi|linear")
-        assert loops["circular"][~is_open].min() >= 0.95
-        assert loops["circular"][is_open].max() == 0
-    with checking("reports a false order in 89% to 100% of the runs"):
-        untold = confounds.filter(like="not told", axis=0)
-        assert untold["an order"].tolist() == [1, 0.89, 0.01, 0.98]
-        assert untold.loc["blocks of one label, not told", "cluster"] == 0.1
-    with checking("Told, it is fooled in at most 2%, and it finds every real circle"):
-        told = confounds.filter(regex=", told$", axis=0)
-        assert (
-            told["an order"].max() <= 0.01 and told["cluster"].nlargest(2).min() <= 0.02
-        )
-        assert confounds["circular"].filter(like="with a circle").min() == 1
-    with checking("It finds every helix, circle and hierarchy, and no false period"):
-        assert periods.iloc[:4, 0].min() == 1 and periods["a false period"].max() == 0
-        assert np.diag(grids).min() == 1 and trees["hierarchy"].tolist() == [0, 1]
-    with checking("in a fifth of the runs"):
-        assert_near(periods.loc["open curve", "one closed turn"], 0.2, within=0.03)
-    with checking("nearly always names the truth as a tie"):
-        assert at_one["named"].mean() > 0.97
-    with checking("Next, data with nothing to find"):
-        assert nulls.groupby("truth")["alarm"].mean().max() <= 0.05
-    with checking("None is given an order"):
+    with checking("No untrained network is given an order"):
         assert (
             set(twins["verdict"]) == {"cluster"}
-            and 0.01 < twins.loc[0, "p_order"] < 0.05
+            and 0.01 < twins["p_order"].iloc[0] < 0.05
         )

@@ -27,10 +27,12 @@ if TYPE_CHECKING:
     from .manifolds.smds import SMDS as SMDS
     from .manifolds.subspaces import Subspace as Subspace
     from .manifolds.subspaces import harmonics as harmonics
+    from .manifolds.sweep import best_scores as best_scores
     from .manifolds.sweep import sweep as sweep
     from .models.intervene import Replay as Replay
     from .models.intervene import intervene as intervene
     from .models.layer_profile import layer_profile as layer_profile
+    from .models.layer_profile import word_vectors as word_vectors
     from .models.load import load_model as load_model
     from .models.record import record as record
     from .models.recording import Recording as Recording
@@ -41,7 +43,7 @@ if TYPE_CHECKING:
     from .spectrum import isoscore as isoscore
     from .spectrum import linear_id as linear_id
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _HOMES = {
     "causal_test": ".causal.run",
@@ -53,6 +55,7 @@ _HOMES = {
     "make_task": ".data.tasks",
     "from_templates": ".data.templates",
     "layer_profile": ".models.layer_profile",
+    "word_vectors": ".models.layer_profile",
     "arrange": ".inference.arrange",
     "Arrangement": ".inference.arrange",
     "scan": ".models.scan",
@@ -65,6 +68,7 @@ _HOMES = {
     "harmonics": ".manifolds.subspaces",
     "plant": ".manifolds.planted",
     "SMDS": ".manifolds.smds",
+    "best_scores": ".manifolds.sweep",
     "sweep": ".manifolds.sweep",
     "Replay": ".models.intervene",
     "intervene": ".models.intervene",

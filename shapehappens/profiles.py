@@ -1,166 +1,140 @@
-"""The three scales at which the book runs: which models, and how much data.
+"""The three scales at which the book runs: which models, and how much data."""
 
-A study's own settings lie beside it, in its part's ``settings.py``.
-"""
-
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .experiments.catalogue import (
-    GPT2,
-    LARGE,
-    LLAMA,
-    MEDIUM,
-    MEDIUM_BASE,
-    MINI,
-    PAPER_PAIRS,
-    PYTHIA,
-    ROBERTA,
-    SMALL,
-    UNTRAINED,
-    XLM_ROBERTA,
-    Model,
-    in_bfloat16,
-)
-from .experiments.method import settings as method
-from .experiments.paper import settings as paper
-from .experiments.poster.settings import PAPER_POSTER, SMOKE_POSTER, Poster
-from .experiments.solver import settings as solver
+from .experiments import catalogue as hub
+from .experiments.corpora.files import Corpus
+from .experiments.published import QUANTITIES, REPORTED
+from .experiments.subjects import Model
+from .experiments.tables import Choice, parts_of
+from .experiments.training.schedule import Architecture, Schedule
 
-# A profile's name, or what `with_models` returns. Both can be a chapter's parameter.
-Choice = str | Mapping[str, str]
+Models = tuple[Model, ...]
 
 
 @dataclass(frozen=True)
 class Profile:
-    """How much of each experiment to run.
+    """How much of each study to run. The defaults are those of the ``book`` profile."""
 
-    Attributes
-    ----------
-    name
-        ``smoke``, ``book`` or ``paper``.
-    n
-        Prompts per task.
-    families
-        The models that are compared with one another. The first leads the chapters.
-    control
-        The untrained network that stands beside them.
-    sizes
-        One family from small to large.
-    scale_only
-        Those of `sizes` that are too slow for more than the comparison of sizes.
-    scale_n
-        Prompts per task in that comparison, the same for every size.
-    tuning
-        Pairs of a base model and its instruction-tuned twin.
-    cue_models
-        The models on which one context is read under several cues.
-    pool
-        If set, this many prompts are drawn and the first `n` that the model answers correctly
-        are kept, as in the paper.
-    n_permutations
-        For each test of `discover`.
-    runs
-        Synthetic data sets per condition of the calibration and recovery studies.
-    twins
-        Further untrained networks, each with its own seed.
-    edits
-        The settings of the chapter on interventions.
-    poster
-        The settings of the chapters on IsoScore and Linear-ID.
-    unnamed
-        The settings of the chapter on shapes that are on no menu.
-    solvers, larger
-        The settings of the chapters on a model that can do the task, and one of the paper's size.
-    own_prompts
-        The settings of the studies on the authors' own prompts.
-    windows
-        The settings of the study of how the dates of a prompt are drawn.
-    """
+    name: str = "book"
+    is_toy: bool = False  # a toy grammar stands in for the corpora, and our prompts for theirs
 
-    name: str
-    n: int
-    families: tuple[Model, ...]
-    control: Model
-    sizes: tuple[Model, ...]
-    tuning: tuple[tuple[Model, Model], ...]
-    cue_models: tuple[Model, ...]
-    scale_only: tuple[Model, ...] = ()
-    scale_n: int = 500
-    pool: int | None = None
-    n_permutations: int = 499
-    runs: int = 100
-    twins: int = 5
-    edits: paper.Edits = field(default_factory=paper.Edits)
-    poster: Poster = field(default_factory=Poster)
-    unnamed: method.Unnamed = field(default_factory=method.Unnamed)
-    solvers: solver.Solvers = field(default_factory=solver.Solvers)
-    larger: paper.Larger = field(default_factory=paper.Larger)
-    own_prompts: paper.OwnPrompts = field(default_factory=paper.OwnPrompts)
-    windows: paper.Windows = field(default_factory=paper.Windows)
+    # The paper
+    families: Models = (hub.MEDIUM, hub.GPT2, hub.PYTHIA)  # compared with one another
+    models: Models = (hub.SMALL,)  # read every task, the authors' prompts, and each cue
+    edited: Models = (hub.SMALL, hub.MEDIUM)  # get noise, and are steered
+    sizes: Models = (hub.SMALL, hub.MEDIUM)  # one family, from small to large
+    bases: Models = (hub.MEDIUM_BASE,)  # the first families before instruction tuning
+    control: Model = hub.UNTRAINED
+    own: Model | None = None  # a reader's, on which the scoreboard then reports
+    tasks: tuple[str, ...] = tuple(REPORTED)
+    family_tasks: tuple[str, ...] = tuple(QUANTITIES)
+    size_tasks: tuple[str, ...] = ("date", "periodic")  # for the sizes and the bases
+    noise_tasks: tuple[str, ...] = ("next_month", "season_of", "recall_hour")
+    n: int = 500  # prompts per task
+    pool: int = 0  # if above n, so many are drawn, and the first n that are answered right kept
+    n_edited: int = 200  # prompts to edit, and as many to fit on
+    n_validation: int = 60  # further prompts, on which the way to steer is chosen
+    draws: int = 20  # random subspaces, or made-up calendars, per control
+    permutations: int = 499
+    samples: int = 3  # of the authors' prompts for the word counts, and of untrained networks
 
-    @property
-    def models(self) -> list[Model]:
-        """The models that read every task, the control last."""
-        bases = [model for pair in self.tuning for model in pair]
-        listed = dict.fromkeys([*self.families, *self.sizes, *bases, self.control])
-        return [model for model in listed if model not in self.scale_only]
+    # The method
+    runs: int = 100  # synthetic data sets per case
+    largest_number: int = 200
+    scanned: str | None = None  # words to scan, in place of a whole vocabulary
+
+    # The poster
+    encoder: Model = hub.ROBERTA
+    multilingual: Model = hub.XLM_ROBERTA
+    decoder: Model = hub.GPT2
+    sentences: int = 400  # on which layers are measured
+    group_n: int = 150  # words in each sample of a class
+    resamples: int = 20
+    task_schedule: Schedule = Schedule(1, 16, 5e-5)
+    task_sentences: int | None = 1280  # the most to fine-tune on
+    test_sentences: int | None = 400  # the most to score that on
+    gaze_schedule: Schedule = Schedule(50, 8, 5e-5)
+    centred_schedule: Schedule = Schedule(5, 8, 5e-5)
+    readers: int = 3  # per language
+    controlled_readers: int = 1  # those who also get the poster's protocol, and shuffled targets
+    bert: Architecture = Architecture(3, 128, vocabulary=4000, dropout=0.0, head_start=True)
+    bert_schedule: Schedule = Schedule(5, 16, 1e-3)
+    bert_held_out: int = 1000
+    measures_per_epoch: int = 5
+    needs_corpus: bool = False  # pre-train only on text that the reader names
+
+    def corpus(self, *prefixes: str) -> Corpus:
+        """Return the corpus files whose names start so."""
+        return Corpus(prefixes, self.is_toy)
 
 
-PROFILES = {
-    "smoke": Profile(
-        "smoke",
-        n=30,
-        families=(SMALL,),
-        control=UNTRAINED,
-        sizes=(SMALL,),
-        tuning=((UNTRAINED, SMALL),),  # a stand-in pair, so that no second model is downloaded
-        cue_models=(SMALL,),
-        n_permutations=99,
-        scale_n=30,
-        runs=2,
-        twins=1,
-        unnamed=method.SMOKE_UNNAMED,
-        solvers=solver.SMOKE_SOLVERS,
-        larger=paper.SMOKE_LARGER,
-        own_prompts=paper.SMOKE_OWN_PROMPTS,
-        windows=paper.SMOKE_WINDOWS,
-        edits=paper.SMOKE_EDITS,
-        poster=SMOKE_POSTER,
-    ),
-    "book": Profile(
-        "book",
-        n=500,
-        families=(MEDIUM, GPT2, PYTHIA),
-        control=UNTRAINED,
-        sizes=(SMALL, MEDIUM, LARGE),
-        scale_only=(LARGE,),
-        scale_n=250,
-        tuning=((MEDIUM_BASE, MEDIUM),),
-        cue_models=(MEDIUM, SMALL),
-    ),
-    "paper": Profile(
-        "paper",
-        n=500,
-        pool=3000,
-        families=tuple(tuned for _, tuned in PAPER_PAIRS),
-        control=UNTRAINED,
-        sizes=(
-            LLAMA,
-            in_bfloat16("meta-llama/Llama-3.1-8B-Instruct", four_bit=True),
-            in_bfloat16("meta-llama/Llama-3.1-70B-Instruct", four_bit=True),
-        ),
-        tuning=PAPER_PAIRS,
-        cue_models=(LLAMA,),
-        unnamed=method.PAPER_UNNAMED,
-        edits=paper.PAPER_EDITS,
-        poster=PAPER_POSTER,
-    ),
-}
-
-
-_PINNED = (SMALL, MEDIUM, MEDIUM_BASE, LARGE, GPT2, PYTHIA, ROBERTA, XLM_ROBERTA, MINI)
+SMOKE = Profile(
+    "smoke",
+    is_toy=True,
+    families=(hub.SMALL,),
+    edited=(hub.SMALL,),
+    sizes=(hub.SMALL,),
+    bases=(),
+    tasks=("date", "date_season"),
+    family_tasks=("date", "periodic", "time_of_day"),
+    noise_tasks=("next_month",),
+    n=30,
+    n_edited=12,
+    n_validation=3,
+    draws=3,
+    permutations=99,
+    samples=1,
+    runs=1,
+    largest_number=30,
+    scanned="Monday Tuesday Wednesday Thursday Friday Saturday Sunday apple bird car egg house",
+    encoder=hub.MINI,
+    multilingual=hub.MINI,
+    decoder=hub.SMALL,
+    sentences=24,
+    group_n=12,
+    resamples=3,
+    task_schedule=Schedule(1, 8, 5e-5),
+    task_sentences=24,
+    test_sentences=24,
+    gaze_schedule=Schedule(1, 16, 5e-5),
+    centred_schedule=Schedule(1, 16, 5e-5),
+    readers=1,
+    bert=Architecture(layers=1, width=128, vocabulary=300, head_start=True),
+    bert_schedule=Schedule(2, 16, 1e-3),
+    bert_held_out=24,
+    measures_per_epoch=2,
+)
+PAPER = Profile(
+    "paper",
+    families=(hub.LLAMA_3B, hub.QWEN, hub.GEMMA),
+    models=(hub.LLAMA_3B, hub.QWEN, hub.GEMMA, hub.LLAMA_8B, hub.LLAMA_70B),
+    edited=(hub.LLAMA_3B, hub.QWEN, hub.GEMMA),
+    sizes=(hub.LLAMA_3B, hub.LLAMA_8B, hub.LLAMA_70B),
+    bases=(hub.LLAMA_BASE, hub.QWEN_BASE, hub.GEMMA_BASE),
+    size_tasks=tuple(REPORTED),
+    noise_tasks=("date", "date_season", "time_of_day_phase", "next_month"),
+    pool=3000,
+    n_edited=500,
+    n_validation=200,
+    draws=50,
+    largest_number=360,
+    sentences=2000,
+    resamples=100,
+    task_schedule=Schedule(3, 32, 5e-5),
+    task_sentences=None,
+    test_sentences=None,
+    centred_schedule=Schedule(50, 8, 5e-5),
+    readers=12,
+    controlled_readers=9,
+    bert=Architecture(layers=8, width=512, vocabulary=30_000),
+    bert_schedule=Schedule(3, 128, 1e-4),
+    bert_held_out=10_000,
+    measures_per_epoch=10,
+    needs_corpus=True,
+)
+PROFILES = {profile.name: profile for profile in (SMOKE, Profile(), PAPER)}
 
 
 def with_models(name: Choice, model: str | None = None, encoder: str | None = None) -> Choice:
@@ -171,36 +145,30 @@ def with_models(name: Choice, model: str | None = None, encoder: str | None = No
         for role, each in given.items()
         if each
     }
-    return settings_of(name) | own if own else name
-
-
-def settings_of(choice: Choice) -> dict[str, str]:
-    """Return a choice's ``name``, and its ``model`` and ``encoder`` if it has them."""
-    return {"name": choice} if isinstance(choice, str) else dict(choice)
+    return parts_of(name) | own if own else name
 
 
 def get_profile(name: Choice) -> Profile:
     """Return a profile by its name, or by what `with_models` returned."""
-    own = settings_of(name)
+    own = parts_of(name)
     if (base := own.pop("name", None)) not in PROFILES:
         raise ValueError(f"Unknown profile {base!r}. The profiles are: {', '.join(PROFILES)}.")
     if not own.keys() <= {"model", "encoder"} or not all(own.values()):
         raise ValueError(f"A profile takes a model and an encoder, each by name: {name!r}.")
     profile = PROFILES[base]
-    known = {model.name: model for model in (*profile.sizes, *profile.models, *_PINNED)}
+    listed = [each for each in vars(hub).values() if isinstance(each, Model)]
+    known = {model.name: model for model in listed if not model.untrained}
     if lead := own.get("model"):
         profile = _led_by(profile, known.get(lead, Model(lead, dtype=profile.families[0].dtype)))
     if encoder := own.get("encoder"):
         model = known.get(encoder, Model(encoder))
-        profile = replace(
-            profile, poster=replace(profile.poster, english=model, multilingual=model)
-        )
+        profile = replace(profile, encoder=model, multilingual=model)
     return profile
 
 
 def _led_by(profile: Profile, model: Model) -> Profile:
-    """Put a model first wherever models are compared, and alone where they are edited."""
-    for other in (*profile.models, *profile.sizes):
+    """Put a model first in every study of the paper."""
+    for other in (*profile.families, *profile.models, *profile.sizes, *profile.bases):
         if other != model and other.label == model.label:
             raise ValueError(
                 f"{model.name} and {other.name} would both be called {model.label} in the tables. "
@@ -209,11 +177,8 @@ def _led_by(profile: Profile, model: Model) -> Profile:
     return replace(
         profile,
         families=tuple(dict.fromkeys([model, *profile.families])),
-        cue_models=tuple(dict.fromkeys([model, *profile.cue_models])),
-        scale_only=tuple(other for other in profile.scale_only if other != model),
-        edits=replace(profile.edits, models=(model,)),
-        poster=replace(profile.poster, decoder=model),
-        unnamed=replace(
-            profile.unnamed, models=tuple(dict.fromkeys([model, *profile.unnamed.models]))
-        ),
+        models=tuple(dict.fromkeys([model, *profile.models])),
+        edited=tuple(dict.fromkeys([model, *profile.edited])),
+        own=model,
+        decoder=model,
     )

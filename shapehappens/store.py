@@ -15,10 +15,12 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,11 +42,11 @@ Files = Mapping[str, bytes]
 
 @dataclass(frozen=True)
 class _Running:
-    """The unit that is being computed: its key, and what the code below it has noted."""
+    """The unit that is being computed: its name, and what the code below it has noted."""
 
-    key: Mapping[str, Any]
+    name: str
     recordings: list[dict[str, Any]] = field(default_factory=list)
-    tables: Tables = field(default_factory=dict)
+    calls: Iterator[int] = field(default_factory=count)
 
 
 _running: ContextVar[_Running | None] = ContextVar("running", default=None)
@@ -55,26 +57,16 @@ def digest(key: Mapping[str, Any]) -> str:
     return hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()[:12]
 
 
-def significant(value: float) -> str:
-    """Write a number that may be tiny as text, since tables round numbers to four decimals."""
-    return f"{value:.4g}"
-
-
 def note_recording(provenance: dict[str, Any]) -> None:
-    """Add how some activations were recorded to the provenance of the unit being computed."""
-    if running := _running.get():
+    """Add where and in what precision a model ran to the provenance of the unit being computed."""
+    if (running := _running.get()) and provenance not in running.recordings:
         running.recordings.append(provenance)
 
 
-def note_table(name: str, table: pd.DataFrame) -> None:
-    """Add a table to those of the unit being computed."""
-    if running := _running.get():
-        running.tables[name] = table
-
-
-def running_key() -> Mapping[str, Any]:
-    """Return the key of the unit being computed, which is empty if there is none."""
-    return running.key if (running := _running.get()) else {}
+def name_for_scratch() -> str | None:
+    """Return a new name on each call within a unit, and the same ones if the unit starts again."""
+    running = _running.get()
+    return f"{running.name}-{next(running.calls)}" if running else None
 
 
 @dataclass(frozen=True)
@@ -88,7 +80,7 @@ class Unit:
     about
         What tells it from the other units. These become columns of its tables.
     key
-        All else that determines the tables: parameters, prompts, model and version.
+        All else that determines the tables: for a study, its arguments and its code.
     compute
         Returns the tables by name.
     """
@@ -158,11 +150,16 @@ class Store:
 
     def gather(self, units: Iterable[Unit]) -> Tables:
         """Return the tables of all the units, stacked by name, computing those that are missing."""
-        stacks = defaultdict(list)
-        for unit in units:
-            for name, table in self.get(unit).items():
-                stacks[name].append(pd.DataFrame(dict(unit.about), index=table.index).join(table))
-        return {name: pd.concat(stack, ignore_index=True) for name, stack in stacks.items()}
+        units = list(units)
+        return stacked(units, map(self.get, units))
+
+    def provenances(self, experiment: str = "*") -> Iterator[tuple[Path, dict[str, Any]]]:
+        """Yield each unit's folder and provenance, whatever its key, from the oldest on."""
+        records = self.root.glob(f"{experiment}/*/provenance.json")
+        for record in sorted(records, key=lambda path: path.stat().st_mtime_ns):
+            with suppress(ValueError):  # a damaged unit says nothing
+                if not is_outdated(record):
+                    yield record.parent, json.loads(record.read_bytes())
 
     def get(self, unit: Unit) -> Tables:
         """Return a unit's tables as they are stored, computing them first if need be."""
@@ -213,12 +210,22 @@ class Store:
             return None
 
 
+def stacked(units: Iterable[Unit], tables: Iterable[Tables]) -> Tables:
+    """Stack the tables of some units by name, with columns that say what each is about."""
+    stacks = defaultdict(list)
+    for unit, own in zip(units, tables, strict=True):
+        for name, table in own.items():
+            about = {column: value for column, value in unit.about.items() if column not in table}
+            stacks[name].append(pd.DataFrame(about, index=table.index).join(table))
+    return {name: pd.concat(stack, ignore_index=True) for name, stack in stacks.items()}
+
+
 def files_of(unit: Unit) -> Files:
     """Compute a unit, and return the contents of its files in the order of writing."""
-    running = _Running(unit.key)
+    running = _Running(unit.path.name)
     started, token = time.perf_counter(), _running.set(running)
     try:
-        tables = unit.compute() | running.tables
+        tables = unit.compute()
     finally:
         _running.reset(token)
     texts: dict[str, bytes] = {}
@@ -228,13 +235,12 @@ def files_of(unit: Unit) -> Files:
             names = [f"{name}-{row}.safetensors" for row in range(len(table))]
             geometries |= dict(zip(names, map(_saved, table["geometry"]), strict=True))
             table = table.assign(geometry=names)
-        texts[name] = table.round(4).to_csv(index=False, lineterminator="\n").encode()
+        texts[name] = table.to_csv(index=False, lineterminator="\n", float_format=_short).encode()
     provenance = {
         "format": FORMAT,
         "about": dict(unit.about),
         "key": dict(unit.key),
         "libraries": {"shapehappens": __version__} | {name: version(name) for name in LIBRARIES},
-        "analysis": {"device": "cpu", "precision": "float64"},
         "recordings": running.recordings,
         "seconds": round(time.perf_counter() - started, 1),
         "tables": _checksums(texts),
@@ -242,6 +248,11 @@ def files_of(unit: Unit) -> Files:
     }
     files = {f"{name}.csv": text for name, text in texts.items()} | geometries
     return files | {"provenance.json": f"{json.dumps(provenance, indent=1)}\n".encode()}
+
+
+def _short(value: float) -> str:
+    """Keep four decimals, and of a tiny number, such as an IsoScore, three significant digits."""
+    return f"{value:.3g}" if 0 < abs(value) < 0.01 else str(round(float(value), 4))
 
 
 def tables_in(files: Files) -> Tables:

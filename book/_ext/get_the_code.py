@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sphinx.application import Sphinx
 
-from shapehappens.experiments.runner.chapters import short_name
 from shapehappens.experiments.runner.checkout import find_checkout
 from shapehappens.experiments.runner.downloads import write_downloads
+from shapehappens.experiments.runner.notebooks import short_name
 
 FOLDER = "code"
 

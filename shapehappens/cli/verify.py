@@ -6,11 +6,11 @@ from typer import Argument, Exit, Option
 
 
 def verify(
-    experiments: Annotated[
-        list[str] | None, Argument(metavar="[EXPERIMENT]...", help="By default, all of them.")
+    studies: Annotated[
+        list[str] | None, Argument(metavar="[STUDY]...", help="By default, all of them.")
     ] = None,
     sample: Annotated[
-        int | None, Option(min=1, help="Only this many units of each experiment, drawn at random.")
+        int | None, Option(min=1, help="Only this many units of each study, drawn at random.")
     ] = None,
     seed: Annotated[int, Option(help="The seed of that draw.")] = 0,
     unit: Annotated[
@@ -20,19 +20,32 @@ def verify(
     tolerance: Annotated[
         float | None, Option(min=0, help="A share of a column's largest value. By default 0.01.")
     ] = None,
+    carry: Annotated[
+        bool,
+        Option("--carry", help="After a rewrite: if one unit agrees, copy all to their new keys."),
+    ] = False,
 ) -> None:
     """Recompute stored tables and compare, overwriting nothing.
 
-    Fails if a unit is missing, a verdict or other text differs, or a number does by more than
+    Fails if a unit is missing or damaged, a verdict or other text differs, or a number does by more than
     the tolerance, rounding aside.
     """
-    from ..experiments import EXPERIMENTS
     from ..experiments.runner import verify as check
+    from ..experiments.runner.differences import TOLERANCE
 
-    outcomes, limit = [], check.TOLERANCE if tolerance is None else tolerance
-    for each, found in check.verify(experiments or EXPERIMENTS, profile, sample, seed, unit or ()):
+    limit = TOLERANCE if tolerance is None else tolerance
+    if carry:
+        compared = check.carry(studies or (), profile, limit, unit or ())
+    else:
+        compared = check.verify(studies or (), profile, sample, seed, unit or ())
+    outcomes = []
+    for each, found in compared:
         outcomes.append(found.share <= limit)
         print(f"{'ok    ' if outcomes[-1] else 'FAILED'} {each.path}: {found}", flush=True)
+        if carry and outcomes[-1]:
+            print(f"Carried the units of {each.experiment} over to its present code.")
+    if not outcomes:
+        raise ValueError("No missing unit is stored under the same arguments and other code.")
     print(
         f"{sum(outcomes)} of {len(outcomes)} units are within the tolerance: "
         f"{100 * limit:g}% of a column's largest value, beyond rounding."

@@ -544,9 +544,6 @@ PAPER_SHAPES = (
     Cluster(),
 )
 CITY_SHAPES = (Flat(), Sphere(), Cylinder(), Geodesic())
-# The same as the authors' code has them, for comparisons with their tables.
-AUTHORS_SHAPES = (*PAPER_SHAPES[:3], LogSemicircular(as_published=True), *PAPER_SHAPES[4:])
-AUTHORS_CITY_SHAPES = (Flat(), Sphere(), Cylinder(radius=6371), Geodesic())
 _BY_NAME = {shape.name: shape for shape in (*PAPER_SHAPES, *CITY_SHAPES)}
 
 

@@ -69,25 +69,8 @@ def sweep(
     [[2, 'circular']]
     """
     check_settings(alpha, n_components)
-    check_same_rows(X=X, y=y, groups=groups)
-    states = check_activations(X)
-    labels = check_labels(y, len(states))
-    if shapes is None:
-        are_few = len(labels.distinct()[0]) <= MOST_WITHOUT_FORMULA
-        shapes = [shape for shape in shapes_for(labels) if are_few or has_formula(shape, labels)]
-    named = as_shapes(shapes)
-    layouts = [Layout(shape, labels) for shape in named.values()]
-    if isinstance(cv, Integral) and groups is not None:
-        raise ValueError("groups need a splitter that uses them, such as cv=GroupKFold(5).")
-    splitter = shuffled_folds(int(cv)) if isinstance(cv, Integral) else check_cv(cv)
-    rows = np.arange(len(states))
-    splits = splitter.split(rows, labels.values, **({} if groups is None else {"groups": groups}))
-    folds = [(rows[train], rows[test]) for train, test in splits]
-    if min(len(part) for fold in folds for part in fold) < 2:
-        raise ValueError(
-            "Stress compares pairs, so each fold needs 2 rows or more. Use fewer folds."
-        )
-    stresses = fold_stresses(states, layouts, folds, alpha, n_components)
+    states, named, folds = _prepared(X, y, shapes, cv, groups)
+    stresses = fold_stresses(states, list(named.values()), folds, alpha, n_components)
     if np.isnan(stresses).any():
         _, shape, fold = np.argwhere(np.isnan(stresses))[0]
         raise ValueError(
@@ -102,6 +85,95 @@ def sweep(
         score=to_score(stresses.mean(axis=2)),
         score_std=to_score(stresses).std(axis=2),
     )
+
+
+def best_scores(
+    X: Any,
+    y: Any,
+    shapes: ShapeLike | Iterable[ShapeLike] | None = None,
+    alpha: Alpha = "auto",
+    cv: Any = 5,
+    *,
+    groups: Any = None,
+    first_layer: int = 0,
+) -> pd.DataFrame:
+    """Score each shape at its best layer, beside shuffled labels, as the paper's tables do.
+
+    The top of `sweep`'s curve is partly luck. Here each fold chooses its layer on a split of its
+    own training rows, and is scored on rows that had no say in that choice.
+
+    Parameters
+    ----------
+    X, y, shapes, alpha, cv, groups
+        As for `sweep`. It takes three folds or more.
+    first_layer : int, default=0
+        Earlier layers are not tried. The authors' code starts at 1.
+
+    Returns
+    -------
+    DataFrame
+        One row per ``shape``: its ``score``, the standard deviation ``score_std`` over folds, the
+        score on ``shuffled`` labels, and the median ``layer`` that the folds chose.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import shapehappens as sh
+    >>> hours = np.arange(96) % 24
+    >>> X = np.random.default_rng(0).normal(size=(96, 3, 30))
+    >>> X[:, 2, :2] += 10 * sh.shapes.Circular(24).coordinates(hours)
+    >>> sh.best_scores(X, hours, "circular")["layer"].item()
+    2
+    """
+    check_settings(alpha, None)
+    states, layouts, folds = _prepared(X, y, shapes, cv, groups)
+    layers = np.array(layer_numbers(X, states.shape[1]))
+    is_tried = layers >= first_layer
+    if len(folds) < 3 or not is_tried.any():
+        raise ValueError(f"This takes three folds or more, and a layer from {first_layer} on.")
+    inner = [
+        (np.setdiff1d(train, following), np.intersect1d(train, following))
+        for (train, _), (_, following) in pairwise([*folds, folds[0]])
+    ]
+    shuffle = np.random.default_rng(0).permutation(len(states))
+    targets = [*layouts.values(), *(layout.take(shuffle) for layout in layouts.values())]
+    stresses = fold_stresses(states[:, is_tried], targets, [*folds, *inner], alpha)
+    tested, validated = np.split(stresses, 2, axis=2)
+    chosen = np.nan_to_num(validated, nan=np.inf).argmin(axis=0)  # [targets, folds]
+    true, shuffled = np.split(np.take_along_axis(tested, chosen[None], axis=0)[0], 2)
+    usual = np.quantile(chosen[: len(layouts)], 0.5, axis=1, method="lower")
+    return pd.DataFrame(
+        {
+            "shape": list(layouts),
+            "score": to_score(np.nanmean(true, axis=1)),
+            "score_std": np.nanstd(to_score(true), axis=1),
+            "shuffled": to_score(np.nanmean(shuffled, axis=1)),
+            "layer": layers[is_tried][usual],
+        }
+    )
+
+
+def _prepared(
+    X: Any, y: Any, shapes: Any, cv: Any, groups: Any
+) -> tuple[np.ndarray, dict[str, Layout], list[Fold]]:
+    check_same_rows(X=X, y=y, groups=groups)
+    states = check_activations(X)
+    labels = check_labels(y, len(states))
+    if shapes is None:
+        are_few = len(labels.distinct()[0]) <= MOST_WITHOUT_FORMULA
+        shapes = [shape for shape in shapes_for(labels) if are_few or has_formula(shape, labels)]
+    layouts = {name: Layout(shape, labels) for name, shape in as_shapes(shapes).items()}
+    if isinstance(cv, Integral) and groups is not None:
+        raise ValueError("groups need a splitter that uses them, such as cv=GroupKFold(5).")
+    splitter = shuffled_folds(int(cv)) if isinstance(cv, Integral) else check_cv(cv)
+    rows = np.arange(len(states))
+    splits = splitter.split(rows, labels.values, **({} if groups is None else {"groups": groups}))
+    folds = [(rows[train], rows[test]) for train, test in splits]
+    if min(len(part) for fold in folds for part in fold) < 2:
+        raise ValueError(
+            "Stress compares pairs, so each fold needs 2 rows or more. Use fewer folds."
+        )
+    return states, layouts, folds
 
 
 def shuffled_folds(count: int) -> KFold:

@@ -61,17 +61,6 @@ def tapping(
 
 
 @contextmanager
-def precisions(model: Any) -> Iterator[set[str]]:
-    """Collect the precisions in which the model multiplies. Its weights' may be another."""
-    seen: set[str] = set()
-    first = next(m for m in model.modules() if type(m).__name__.startswith(("Linear", "Conv1D")))
-    with first.register_forward_hook(
-        lambda _, __, y: seen.add(str(y.dtype).removeprefix("torch."))
-    ):
-        yield seen
-
-
-@contextmanager
 def setting(module: torch.nn.Module, name: str, value: Any) -> Iterator[None]:
     """Give one module an attribute, and afterwards the one that it had, if any."""
     own = vars(module)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
@@ -82,6 +83,56 @@ def layer_profile(
         except ValueError as error:
             raise ValueError(f"Cannot measure the {name}s at layer {layer}. {error}") from error
     return pd.DataFrame(rows)
+
+
+def word_vectors(
+    model: Any,
+    texts: Iterable[str] | pd.DataFrame,
+    *,
+    tokenizer: Any = None,
+    subword: str = "first",
+    device: str | None = None,
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """Return the vector of every word of some texts, to measure groups of words apart.
+
+    Parameters
+    ----------
+    model, texts, tokenizer, subword, device
+        As for `layer_profile`.
+
+    Returns
+    -------
+    states : ndarray of shape (words, layers + 1, d)
+        In the order of reading. A word that the tokenizer drops has no row.
+    words : DataFrame
+        For each row the number of its ``text``, its ``position`` among that text's words, and the
+        ``word``.
+
+    Examples
+    --------
+    >>> import shapehappens as sh
+    >>> states, words = sh.word_vectors("HuggingFaceTB/SmolLM2-135M-Instruct", ["Rain is due."])
+    >>> states.shape, list(words["word"])
+    ((4, 31, 576), ['Rain', 'is', 'due', '.'])
+    """
+    from .load import resolve_model
+    from .vectors import stream_vectors, word_spans
+
+    items = list(_with_spans(texts))
+    model, tokenizer = resolve_model(model, tokenizer, device)
+    batches = [each["word"] for each in stream_vectors(model, tokenizer, items, ["word"], subword)]
+    if not batches:
+        raise ValueError("There is no text to read.")
+    places = np.concatenate([batch.places for batch in batches])
+    words = pd.DataFrame(places, columns=["text", "position"]).sort_values(["text", "position"])
+    vectors = [vector for batch in batches for vector in batch.states]
+    states = np.stack([vectors[row] for row in words.index])
+    spelled = [
+        [text[start:end] for start, end in (word_spans(text) if spans is None else spans)]
+        for text, spans in items
+    ]
+    words["word"] = [spelled[text][position] for text, position in words.to_numpy()]
+    return states, words.reset_index(drop=True)
 
 
 def _with_spans(texts: Iterable[str] | pd.DataFrame) -> Iterator[tuple[str, Any]]:

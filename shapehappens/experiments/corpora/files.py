@@ -1,55 +1,65 @@
 """Fetch a corpus file from its pinned address, or from the user's folder, and check its hash."""
 
 import os
-from collections.abc import Callable
+from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
 from shapehappens._support.extras import require
 from shapehappens._support.files import cache_folder
 
+from .stand_in import stand_in
+
 FOLDER = "SHAPEHAPPENS_DATA"
 
-# From a file's name in the registry to its contents: `published`, or `stand_in.stand_in`.
-Source = Callable[[str], bytes]
+_LINES = Path(__file__).with_name("registry.txt").read_text(encoding="utf-8").splitlines()
+_ROWS = [line.split() for line in _LINES if line and not line.startswith("#")]
+CHECKSUMS = {name: checksum for name, checksum, _ in _ROWS}
+URLS = {name: url for name, _, url in _ROWS}
 
 
-def _downloads() -> Any:
-    require("book", "pooch")
-    import pooch
+@dataclass(frozen=True)
+class Corpus:
+    """The files of the registry whose names start with one of `prefixes`, as a study's argument.
 
-    downloads = pooch.create(cache_folder() / "corpora", base_url="")
-    downloads.load_registry(Path(__file__).with_name("registry.txt"))
-    return downloads
+    With `is_toy`, a toy grammar stands in for them, and nothing is downloaded.
+    """
 
+    prefixes: tuple[str, ...]
+    is_toy: bool = False
 
-def checksums(prefix: str) -> dict[str, str]:
-    """Return the sha256 of each file whose name starts so. It needs none of the files."""
-    return {name: sha for name, sha in _downloads().registry.items() if name.startswith(prefix)}
+    @property
+    def key(self) -> dict[str, str] | str:
+        """The sha256 of each file. It needs none of them."""
+        own = {name: sha for name, sha in CHECKSUMS.items() if name.startswith(self.prefixes)}
+        return "toy" if self.is_toy else own
+
+    def __call__(self, name: str) -> bytes:
+        """Return the contents of one of the files."""
+        if not name.startswith(self.prefixes):
+            raise ValueError(f"{name} is not in this corpus, which has {', '.join(self.prefixes)}.")
+        return stand_in(name) if self.is_toy else fetch(name).read_bytes()
 
 
 def at_hand(name: str) -> bool:
     """Tell whether a file can be read without a download."""
-    return Path(os.environ.get(FOLDER) or _downloads().abspath, name).is_file()
-
-
-def published(name: str) -> bytes:
-    """Return the contents of a published file."""
-    return fetch(name).read_bytes()
+    return Path(os.environ.get(FOLDER) or cache_folder() / "corpora", name).is_file()
 
 
 def fetch(name: str) -> Path:
     """Return a file of the registry, such as ``meco/en/en_3.csv``."""
-    downloads = _downloads()
-    url = downloads.get_url(name)
+    url = URLS[name]
     if folder := os.environ.get(FOLDER):
         path = Path(folder, name).resolve()
         if not path.is_file():
             raise FileNotFoundError(f"{FOLDER} is set, but {path} is missing. It comes from {url}")
-        if sha256(path.read_bytes()).hexdigest() != downloads.registry[name]:
+        if sha256(path.read_bytes()).hexdigest() != CHECKSUMS[name]:
             raise ValueError(f"{path} has another sha256 than the published file, {url}")
         return path
+    require("book", "pooch")
+    import pooch
+
+    downloads = pooch.create(cache_folder() / "corpora", "", registry=CHECKSUMS, urls=URLS)
     try:
         return Path(downloads.fetch(name))
     except OSError as error:

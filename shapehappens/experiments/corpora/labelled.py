@@ -9,12 +9,13 @@ import re
 import zipfile
 from collections.abc import Sequence
 from itertools import cycle, permutations
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .files import Source, published
+from .files import CHECKSUMS, Corpus
 from .treebanks import treebank
 
 Split = tuple[pd.DataFrame, pd.DataFrame]
@@ -36,9 +37,9 @@ def _halves(table: pd.DataFrame, items: pd.Series) -> Split:
     return table[~held], table[held]
 
 
-def sentiment(source: Source = published) -> Split:
+def sentiment(corpus: Corpus) -> Split:
     """Sentence Polarity: is a snippet of a film review for or against?"""
-    with zipfile.ZipFile(io.BytesIO(source("sentence_polarity/sentence_polarity.zip"))) as archive:
+    with zipfile.ZipFile(io.BytesIO(corpus("sentence_polarity/sentence_polarity.zip"))) as archive:
         rows = [
             {"text": line.strip(), "targets": [side]}
             for side in ("pos", "neg")
@@ -49,13 +50,13 @@ def sentiment(source: Source = published) -> Split:
     return _halves(table, table["text"])
 
 
-def complexity(source: Source = published) -> Split:
+def complexity(corpus: Corpus) -> Split:
     """OneStopEnglish: of an advanced sentence and its elementary rewrite, which is the harder?
 
     The corpus gives levels only within a pair: one text's rewrite can be harder than another's
     original.
     """
-    lines = source("onestopenglish/ADV-ELE.txt").decode().splitlines()
+    lines = corpus("onestopenglish/ADV-ELE.txt").decode().splitlines()
     pairs = pd.DataFrame({"harder": lines[0::3], "easier": lines[1::3]})
     pairs = pairs.drop_duplicates("harder").drop_duplicates("easier")
     pairs = pairs[~pairs["easier"].isin(pairs["harder"])]
@@ -66,15 +67,9 @@ def complexity(source: Source = published) -> Split:
     return _halves(table, table["text"])
 
 
-def accuracy_by_length(pairs: pd.DataFrame) -> float:
-    """Score the rule that the sentence with more characters is the harder."""
-    is_longer = pairs["text"].str.len() > pairs["rival"].str.len()
-    return float(np.mean(is_longer == (pairs["targets"].str[0] == "harder")))
-
-
-def wikineural(language: str, part: str, source: Source = published) -> pd.DataFrame:
+def wikineural(language: str, part: str, corpus: Corpus) -> pd.DataFrame:
     """Return the Wikipedia sentences of WikiNEuRal's ``val`` or ``test``, with entity tags."""
-    text = source(f"wikineural/{language}/{part}.conllu").decode()
+    text = corpus(f"wikineural/{language}/{part}.conllu").decode()
     rows = []
     for block in re.split(r"\n\n+", text.strip()):
         _, words, tags = zip(*(line.split("\t") for line in block.split("\n")), strict=True)
@@ -82,32 +77,34 @@ def wikineural(language: str, part: str, source: Source = published) -> pd.DataF
     return pd.DataFrame(rows)
 
 
-def entities(source: Source = published) -> Split:
+def entities(corpus: Corpus) -> Split:
     """WikiNEuRal: which words name a person, a place, an organisation or something else?"""
-    train, held = wikineural("en", "val", source), wikineural("en", "test", source)
+    train, held = wikineural("en", "val", corpus), wikineural("en", "test", corpus)
     return train, held[~held["text"].isin(train["text"])]
 
 
-def parts_of_speech(source: Source = published) -> Split:
+def parts_of_speech(corpus: Corpus) -> Split:
     """English EWT: which part of speech is each word?"""
     train, held = (
-        treebank("en", part, source).rename(columns={"tags": "targets"}) for part in ("dev", "test")
+        treebank("en", part, corpus).rename(columns={"tags": "targets"}) for part in ("dev", "test")
     )
     return train, held[~held["text"].isin(train["text"])]
 
 
-def gaze_file(reader: str) -> str:
-    """Name the file of a MECO reader, such as ``en_3``."""
-    return f"meco/{reader.partition('_')[0]}/{reader}.csv"
+def readers(language: str) -> list[str]:
+    """Return a language's MECO readers, such as ``en_3``, in the order of their numbers."""
+    names = [Path(name).stem for name in CHECKSUMS if name.startswith(f"meco/{language}/")]
+    return sorted(names, key=lambda name: int(name.partition("_")[2]))
 
 
-def gaze(reader: str, source: Source = published) -> Split:
+def gaze(reader: str, corpus: Corpus) -> Split:
     """MECO: how long and how often did one reader look at each word?
 
     Two whole texts of the twelve are held out. Each measure is scaled so that a skipped word is
     0 and the largest training value is 100.
     """
-    words = pd.read_csv(io.BytesIO(source(gaze_file(reader))), keep_default_na=False)
+    file = f"meco/{reader.partition('_')[0]}/{reader}.csv"
+    words = pd.read_csv(io.BytesIO(corpus(file)), keep_default_na=False)
     words = words.sort_values(["trialid", "ianum"])
     largest = words.loc[~words["trialid"].isin(HELD_OUT_TEXTS), GAZE_MEASURES].max()
     table = pd.DataFrame(
@@ -119,20 +116,3 @@ def gaze(reader: str, source: Source = published) -> Split:
         for (text, _), sentence in words.groupby(["trialid", "sentnum"])
     )
     return table[~table["held"]], table[table["held"]]
-
-
-def with_centred_targets(seen: pd.DataFrame, held_out: pd.DataFrame) -> Split:
-    """Take the training mean off numeric targets, so that no step is spent on reaching it."""
-    mean = np.concatenate(list(seen["targets"])).mean(axis=0)
-    seen, held_out = (
-        table.assign(targets=[(row - mean).tolist() for row in table["targets"]])
-        for table in (seen, held_out)
-    )
-    return seen, held_out
-
-
-def with_shuffled_targets(table: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """Deal the targets out at random among all the words, which keeps their distribution."""
-    targets = [target for row in table["targets"] for target in row]
-    dealt = iter(np.random.default_rng(seed).permutation(len(targets)))
-    return table.assign(targets=[[targets[next(dealt)] for _ in row] for row in table["targets"]])

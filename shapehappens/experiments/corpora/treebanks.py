@@ -2,19 +2,23 @@
 
 from typing import Any
 
+import conllu
 import pandas as pd
 
-from shapehappens._support.extras import require
-
-from .files import Source, published
+from .files import Corpus
 
 TREEBANKS = {"en": "ud_english_ewt/en_ewt-ud", "it": "ud_italian_isdt/it_isdt-ud"}
 FEWEST_WORDS = 6
 
 
-def treebank(language: str, part: str, source: Source = published) -> pd.DataFrame:
+def treebank(language: str, part: str, corpus: Corpus) -> pd.DataFrame:
     """Return the sentences of six words or more in a treebank's ``dev`` or ``test`` part."""
-    return read_treebank(source(f"{TREEBANKS[language]}-{part}.conllu").decode())
+    return read_treebank(corpus(f"{TREEBANKS[language]}-{part}.conllu").decode())
+
+
+def probe_sentences(language: str, corpus: Corpus, count: int) -> pd.DataFrame:
+    """Return a fixed sample on which to measure layers. No model here is trained on it."""
+    return treebank(language, "test", corpus).sample(frac=1, random_state=0)[:count]
 
 
 def read_treebank(text: str) -> pd.DataFrame:
@@ -22,9 +26,6 @@ def read_treebank(text: str) -> pd.DataFrame:
 
     A distance is the head's index minus the word's, and 0 for the root.
     """
-    require("book", "conllu")
-    import conllu
-
     sentences = [s for s in conllu.parse(text) if len(_words(s)) >= FEWEST_WORDS]
     return pd.DataFrame(map(_sentence, sentences))
 

@@ -2,49 +2,22 @@
 
 import json
 import os
-import re
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from shapehappens._support.extras import require
 from shapehappens._support.files import FRESH_SINCE, replacing
-from shapehappens.profiles import Choice, get_profile
+from shapehappens.profiles import get_profile
 
-from .. import EXPERIMENTS, options_of, run_folder
-from .checkout import find_checkout
+from ..tables import Choice, run_folder, store_for
+from . import notebooks
 from .failures import free_memory
-from .plan import Plan, experiments_of
+from .plan import Plan
 from .workers import compute_missing
-
-_ASSIGNED = re.compile(r"^(\w+) *(?::[^=\n]+)?=(?!=)", re.MULTILINE)
-
-
-def find_chapters(names: Sequence[str] = ()) -> list[Path]:
-    """Return the sources of the named chapters and labs, or of all chapters.
-
-    The number may be left off a name.
-    """
-    sources = sorted((find_checkout() / "notebooks").glob("[0-9]*.py"))
-    known = {key: path for path in sources for key in (path.stem, *path.stem.split("_", 1))}
-    known |= {path.stem: path for path in find_labs()}
-    for name in names:
-        if Path(name).stem not in known:
-            listed = ", ".join(short_name(path) for path in [*sources, *find_labs()])
-            raise ValueError(f"Unknown chapter {name!r}. The chapters are: {listed}.")
-    return [known[Path(name).stem] for name in names] or sources
-
-
-def find_labs() -> list[Path]:
-    """Return the sources of the labs."""
-    return sorted((find_checkout() / "notebooks").glob("lab_*.py"))
-
-
-def short_name(source: Path) -> str:
-    """Return the name that ``shapehappens run`` takes for a chapter or a lab."""
-    return re.sub(r"^\d+_", "", source.stem)
 
 
 def run_chapters(
@@ -60,39 +33,43 @@ def run_chapters(
     Only a plain run of the ``book`` profile replaces the published notebooks. If a unit or a
     chapter fails, all that does not need it is still done, and then an error names it.
     """
-    chapters, plan, parameters = _prepare(names, profile, parameters, fresh)
+    chapters, plan, given = _prepare(names, profile, parameters, fresh)
     require("book", "papermill")
+    failures = compute_missing(plan.store, plan.units, scheduler)
+    free_memory()  # each chapter is a process of its own
+    reasons = plan.refused | {str(unit.path): reason for unit, reason in failures}
+    for chapter in chapters:
+        try:
+            yield _execute(chapter, {} if given == {"profile": "book"} else given)
+        except RuntimeError as error:  # a cell raised, the kernel died, or there are edits to keep
+            reasons[chapter.name] = str(error).partition("\n")[0]
+            print(f"Failed {chapter.name}: {error}", file=sys.stderr)
+    if reasons:
+        lines = [f"  {name}: {reason}" for name, reason in reasons.items()]
+        raise RuntimeError("\n".join(["Everything else is done, but these failed:", *lines]))
+
+
+def _execute(chapter: Path, parameters: Mapping[str, Any]) -> Path:
     import jupytext
 
     from .kernel import execute
 
-    failures = compute_missing(plan.jobs, scheduler)
-    free_memory()  # each chapter is a process of its own
-    reasons = plan.refused | {str(unit.path): reason for unit, reason in failures}
-    blocked = {*plan.refused, *(unit.experiment for unit, _ in failures)}
-    skipped = [path for path in chapters if blocked & set(experiments_of(path))]
-    is_plain = plan.profile == "book" and not parameters
-    folder = find_checkout() / "notebooks" if is_plain else run_folder(plan.profile)
-    for path in (path for path in chapters if path not in skipped):
-        notebook = jupytext.read(path)
-        given = {name: value for name, value in parameters.items() if name in _declared(notebook)}
-        given = {} if is_plain else {"profile": plan.profile, **given}
-        try:
-            executed = execute(notebook, path.parent, given, title=path.stem)
-        except RuntimeError as error:  # a cell raised, or the kernel died
-            reasons[path.name] = str(error).partition("\n")[0]
-            print(f"Failed {path.name}: {error}", file=sys.stderr)
-            continue
-        target = folder / f"{path.stem}.ipynb"
-        with replacing(target) as temporary:
-            text = jupytext.writes(executed, "ipynb") + "\n"
-            temporary.write_text(text, encoding="utf-8", newline="\n")
-        yield target
-    if reasons:
-        lines = [f"  {name}: {reason}" for name, reason in reasons.items()]
-        if skipped:
-            lines.append(f"Not executed: {', '.join(path.stem for path in skipped)}.")
-        raise RuntimeError("\n".join(["Everything else is done, but these failed:", *lines]))
+    declared = {"profile", *notebooks.parameters_of(chapter)}
+    given = {name: value for name, value in parameters.items() if name in declared}
+    source = notebooks.read_notebook(chapter)
+    executed = execute(deepcopy(notebooks.current(chapter)), chapter.parent, given, chapter.stem)
+    executed.metadata[notebooks.WRITTEN_FROM] = notebooks.fingerprint(executed if given else source)
+    target = (run_folder(given["profile"]) if given else chapter.parent) / f"{chapter.stem}.ipynb"
+    if target.exists() and notebooks.is_edited(found := notebooks.read_notebook(target)):
+        if notebooks.fingerprint(found) != notebooks.fingerprint(executed):
+            raise RuntimeError(
+                f"{target} has edits that this run lacks, so it was left as it is. Move it away, "
+                f"or bring them into {chapter.name}."
+            )
+    with replacing(target) as temporary:
+        text = jupytext.writes(executed, "ipynb") + "\n"
+        temporary.write_text(text, encoding="utf-8", newline="\n")
+    return target
 
 
 def unmatched_sentences(executed: Path) -> list[str]:
@@ -116,29 +93,24 @@ def dry_run(
 def _prepare(
     names: Sequence[str], profile: Choice, parameters: Mapping[str, Any], fresh: bool
 ) -> tuple[list[Path], Plan, dict[str, Any]]:
-    chapters = find_chapters(names)
-    require("book", "jupytext")
-    import jupytext
-
-    parameters = dict(parameters)
-    profile = parameters.pop("profile", profile)
+    chapters = notebooks.find_chapters(names)
     get_profile(profile)  # refuses an unknown one before any work starts
     if not names and profile == "book" and not parameters:
-        chapters += find_labs()  # they have no parameters, so any other run would only repeat them
-    known = set().union(*(_declared(jupytext.read(path)) for path in chapters))
+        chapters += (
+            notebooks.find_labs()
+        )  # they have no parameters, so other runs would repeat them
+    known = set().union(*map(notebooks.parameters_of, chapters))
     if unknown := sorted(set(parameters) - known):
         raise ValueError(
             f"No chosen chapter has a parameter {unknown[0]!r}. "
             f"They have: {', '.join(sorted(known))}."
         )
-    # A chapter runs in its own folder, and a worker in another.
-    for name in {option for each in EXPERIMENTS for option in options_of(each)} & set(parameters):
-        parameters[name] = str(Path(str(parameters[name])).resolve())
+    given = {"profile": profile} | {name: _absolute(value) for name, value in parameters.items()}
     if fresh:
         os.environ[FRESH_SINCE] = str(time.time())
-    return chapters, Plan.of(chapters, profile, parameters), parameters
+    return chapters, Plan.of(chapters, store_for(profile, bool(parameters)), given), given
 
 
-def _declared(notebook: Any) -> set[str]:
-    cells = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ())]
-    return {name for cell in cells for name in _ASSIGNED.findall(cell.source)}
+def _absolute(value: Any) -> Any:
+    """A chapter runs in its own folder and a worker in another, so a file needs its whole path."""
+    return str(Path(value).resolve()) if isinstance(value, str) and os.path.isfile(value) else value

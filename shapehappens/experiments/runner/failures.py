@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from ..activations import unload
+from ..subjects import unload
 
 T = TypeVar("T")
 

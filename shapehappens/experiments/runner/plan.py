@@ -1,89 +1,72 @@
 """What a run will compute and download, worked out before any of it starts."""
 
-import json
-import re
+import ast
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from shapehappens.profiles import Choice
+from shapehappens.store import Store, Unit
 
-from .. import EXPERIMENTS, options_of, store_for, units_of
 from ..catalogue import MINI, SMALL
-from ..corpora import files
-from .workers import Job
+from ..corpora.files import at_hand
+from ..scoreboard import CLAIMS
+from .notebooks import defined_study, homes, last_name, nodes_of
+from .resources import activation_size, corpora_of, download_size, models_of
 
 
-def experiments_of(chapter: Path) -> list[str]:
-    """Name the experiments whose tables a chapter asks for, as in ``results("name", …)``."""
-    asked = re.findall(r'\bresults\(\s*"(\w+)"', chapter.read_text(encoding="utf-8"))
-    return [name for name in EXPERIMENTS if name in asked]
+def studies_of(chapter: Path) -> Iterator[str]:
+    """Name the studies that a chapter defines, and those whose tables it asks for."""
+    yield from (name for name, home in homes().items() if home == chapter)
+    for call in (node for node in nodes_of(chapter) if isinstance(node, ast.Call)):
+        function = last_name(call.func)
+        named = [first.value for first in call.args[:1] if isinstance(first, ast.Constant)]
+        if function == "results":
+            yield from map(str, named)
+        elif function in ("scoreboard", "show_claim"):
+            yield from (claim.study for name, claim in CLAIMS.items() if named in ([], [name]))
 
 
-@dataclass
+@dataclass(frozen=True)
 class Plan:
     """The units behind some chapters.
 
     Attributes
     ----------
     refused
-        Experiments that cannot list their units, with the reason.
+        Studies that cannot list their units, with the reason.
     """
 
-    profile: Choice
-    jobs: list[Job] = field(default_factory=list)
-    refused: dict[str, str] = field(default_factory=dict)
+    store: Store
+    units: list[Unit]
+    refused: dict[str, str]
 
     @classmethod
-    def of(cls, chapters: Sequence[Path], profile: Choice, parameters: Mapping[str, Any]) -> "Plan":
-        """List the units of the chapters' experiments, each once."""
-        plan = cls(profile)
-        for name in dict.fromkeys(name for path in chapters for name in experiments_of(path)):
-            options = {key: parameters[key] for key in options_of(name) if key in parameters}
-            store = store_for(profile, **options)
+    def of(cls, chapters: Sequence[Path], store: Store, parameters: Mapping[str, Any]) -> "Plan":
+        """List the units of the chapters' studies, each once."""
+        units, refused = [], {}
+        for name in dict.fromkeys(name for chapter in chapters for name in studies_of(chapter)):
             try:
-                plan.jobs += [(store, unit) for unit in units_of(name, profile, **options)]
-            except (ValueError, OSError) as error:
-                plan.refused[name] = str(error)
-        return plan
+                units += defined_study(name, parameters).units(store)
+            except Exception as error:  # a reader's cell may raise anything
+                refused[name] = f"{type(error).__name__}: {error}"
+        return cls(store, units, refused)
 
     def describe(self) -> Iterator[str]:
         """Yield the lines of a dry run."""
         missing = []
-        for store, unit in self.jobs:
-            is_done = store.read(unit) is not None
+        for unit in self.units:
+            is_done = self.store.read(unit) is not None
             missing += [] if is_done else [unit]
             yield f"{'done ' if is_done else 'to do'}  {unit.path}"
         for name, reason in self.refused.items():
             yield f"stuck  {name}: {reason}"
-        yield f"{len(self.jobs)} units: {len(self.jobs) - len(missing)} done, {len(missing)} to do."
+        done = len(self.units) - len(missing)
+        yield f"{len(self.units)} units: {done} done, {len(missing)} to do."
 
-        named = [unit.key["model"] for unit in missing if "model" in unit.key]
-        models = {model.name: model.revision for model in (SMALL, MINI)}
-        models |= {model["name"]: model["revision"] for model in named}
         yield "Models, with those of the live examples:"
-        yield from (f"  {name}: {_download(name, revision)}" for name, revision in models.items())
-        keys = json.dumps([unit.key for unit in missing])
-        if corpora := [name for name in files.checksums("") if f'"{name}"' in keys]:
-            yield "Corpora:"
-            yield from (
-                f"  {n}: {'at hand' if files.at_hand(n) else 'to download'}" for n in corpora
-            )
-
-
-def _download(name: str, revision: str | None) -> str:
-    from huggingface_hub import snapshot_download
-
-    if Path(name).is_dir():
-        return "at hand"
-    if revision is None:
-        return "cannot be reached. If it is gated, accept its terms and run `hf auth login`"
-    try:
-        weights = snapshot_download(
-            name, revision=revision, allow_patterns="model*.safetensors", dry_run=True
-        )
-    except Exception as error:  # whatever the reason, a dry run should still list the rest
-        return f"size unknown ({type(error).__name__})"
-    size = sum(file.file_size or 0 for file in weights if file.will_download)
-    return f"{size / 1e9:.1f} GB to download" if size else "at hand"
+        models = {model.name: model.revision for model in (SMALL, MINI)} | models_of(missing)
+        for name, commit in models.items():
+            yield f"  {name}: {download_size(name, commit)}{activation_size(name, commit, missing)}"
+        for folder, files in corpora_of(missing).items():
+            yield f"Corpus {folder}: {'at hand' if all(map(at_hand, files)) else 'to download'}"

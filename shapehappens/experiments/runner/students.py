@@ -5,7 +5,7 @@ from typing import Any
 
 from shapehappens._support.extras import require
 
-from .chapters import find_chapters, find_labs
+from .notebooks import find_chapters, find_labs
 
 
 def write_copies(out: Path) -> list[Path]:

@@ -1,5 +1,6 @@
-"""Recompute stored units from nothing, and measure how far their numbers moved."""
+"""Recompute stored units from nothing, to check them or to carry them over to rewritten code."""
 
+import json
 import os
 import random
 import shutil
@@ -8,144 +9,94 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
-import pandas as pd
 
 from shapehappens._support.files import cache_folder
-from shapehappens.causal.verdict import LEVEL as CAUSAL_LEVEL
-from shapehappens.inference.permutation import LEVEL, USUAL_LEVEL
-from shapehappens.profiles import Choice
-from shapehappens.store import Store, Tables, Unit, files_of, open_unit, tables_in
+from shapehappens.store import Store, Unit, files_of, open_unit, tables_in
 
-from .. import store_for, units_of
+from ..studies import models_in
+from ..tables import store_for
+from .differences import Difference, largest_difference, unlike
 from .failures import Failure, attempt
+from .notebooks import defined_study, homes
 
-TOLERANCE = 0.01  # of a column's largest value
-
-# A p-value's column is called p or p_…. Some are also tested at a level of their own.
-_OWN_LEVELS = {"p": [CAUSAL_LEVEL], "p_baseline": [USUAL_LEVEL]}
+Outcomes = Iterator[tuple[Unit, Difference]]
 
 
-class Difference(NamedTuple):
-    """The place where two sets of tables are furthest apart.
-
-    Attributes
-    ----------
-    share
-        The gap as a share of its column's largest value, less what rounding can explain.
-        It is infinite where text, a verdict or the layout differs.
-    gap
-        The same in the column's own unit, with rounding included.
-    """
-
-    share: float = 0.0
-    gap: float = 0.0
-    where: str = ""
-
-    @property
-    def is_tolerable(self) -> bool:
-        """Whether another processor could explain it."""
-        return self.share <= TOLERANCE
-
-    def __str__(self) -> str:
-        if not self.gap:
-            return "largest difference 0"
-        if np.isinf(self.gap):
-            return self.where
-        return f"largest difference {self.gap:.4g} ({self.share:.2%} beyond rounding) {self.where}"
-
-
-def _unlike(how: str) -> Difference:
-    return Difference(np.inf, np.inf, how)
-
-
-def largest_difference(stored: Tables, recomputed: Tables) -> Difference:
-    """Compare two sets of tables, cell by cell."""
-    if stored.keys() != recomputed.keys():
-        return _unlike(f"the tables {list(stored)} became {list(recomputed)}")
-    found = [Difference()]
-    for name, old in stored.items():
-        new = recomputed[name]
-        if set(old) != set(new) or len(old) != len(new):
-            layouts = (f"{len(table)} rows of {', '.join(table)}" for table in (old, new))
-            return _unlike(f"{name}.csv had {', and has '.join(layouts)}")
-        for column in old if len(old) else ():
-            compare = _in_geometries if column == "geometry" else _in_column
-            found.append(compare(f"{name}.csv", old[column], new[column]))
-    return max(found)
-
-
-def _in_geometries(file: str, old: pd.Series, new: pd.Series) -> Difference:
-    """Compare each layer's inner products as a share of its largest, since layers grow."""
-    found = []
-    for line, (a, b) in enumerate(zip(old, new, strict=True), 2):
-        where = f"in {file}, geometry, line {line}"
-        if (a.values, a.layers) != (b.values, b.layers):
-            return _unlike(f"{where}: the values or the layers changed")
-        gaps, sizes = (
-            np.abs(each).max(axis=(1, 2))
-            for each in (a.inner_products - b.inner_products, a.inner_products)
-        )
-        found.append(Difference((gaps / sizes.clip(1e-6 * sizes.max())).max(), gaps.max(), where))
-    return max(found)
-
-
-def _in_column(file: str, old: pd.Series, new: pd.Series) -> Difference:
-    is_same = ((old == new) | (old.isna() & new.isna())).to_numpy()
-    gaps, rounding, scale = np.where(is_same, 0, np.inf), 0.0, 1.0
-    crossed = np.zeros_like(is_same)
-    if {old.dtype.kind, new.dtype.kind} <= set("iuf"):
-        a, b = old.to_numpy(float), new.to_numpy(float)
-        gaps[~is_same] = np.nan_to_num(np.abs(a[~is_same] - b[~is_same]), nan=np.inf, posinf=np.inf)
-        crossed = _crosses_level(str(old.name), a, b)
-        gaps[crossed] = np.inf
-        values = np.concatenate([a, b])
-        values = values[np.isfinite(values)]
-        rounding, scale = _last_digit(values), np.abs(values).max(initial=1e-300)
-    row = int(gaps.argmax())
-    where = f"in {file}, {old.name}, line {row + 2}: {old.iloc[row]} became {new.iloc[row]}"
-    where += ", so a verdict changed" if crossed[row] else ""
-    return Difference(max(gaps[row] - 1.001 * rounding, 0) / scale, gaps[row], where)
-
-
-def _crosses_level(column: str, old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """Mark the p-values that pass their test in only one of two runs."""
-    levels = [LEVEL, *_OWN_LEVELS.get(column, ())] if column.partition("_")[0] == "p" else []
-    return np.asarray(np.searchsorted(sorted(levels), old) != np.searchsorted(sorted(levels), new))
-
-
-def _last_digit(values: np.ndarray) -> float:
-    """Return the step to which a column was rounded. A few round values do not show one."""
-    if len(np.unique(values)) < 10:
-        return 1e-4
-    return next((10.0**-d for d in range(4) if np.array_equal(values, values.round(d))), 1e-4)
+def _units(study: str, profile: str, store: Store, only: Sequence[str]) -> list[Unit]:
+    units = defined_study(study, {"profile": profile}).units(store)
+    return [u for u in units if not only or any(text in u.path.as_posix() for text in only)]
 
 
 def verify(
-    experiments: Sequence[str], profile: Choice, sample: int | None, seed: int, only: Sequence[str]
-) -> Iterator[tuple[Unit, Difference]]:
-    """Yield every unit that is missing, and `sample` or all of each experiment's stored ones."""
+    studies: Sequence[str], profile: str, sample: int | None, seed: int, only: Sequence[str]
+) -> Outcomes:
+    """Yield every unit that is missing or damaged, and `sample` or all of each study's others."""
     store, chosen = store_for(profile), []
+    for study in studies or homes():
+        units = _units(study, profile, store, only)
+        sound = [unit for unit in units if store.read(unit) is not None]
+        chosen += [unit for unit in units if unit not in sound]
+        chosen += random.Random(seed).sample(sound, min(sample or len(sound), len(sound)))
+    if not chosen:
+        raise ValueError(f"{store.root} has no such unit to verify.")
     with _empty_cache():
-        for name in experiments:
-            units = units_of(name, profile)
-            units = [u for u in units if not only or any(t in u.path.as_posix() for t in only)]
-            stored = [unit for unit in units if (store.root / unit.path).is_dir()]
-            chosen += [unit for unit in units if unit not in stored]
-            chosen += random.Random(seed).sample(stored, min(sample or len(stored), len(stored)))
-        if not chosen:
-            raise ValueError(f"{store.root} has no such unit to verify.")
         for unit in chosen:
-            found = attempt(partial(_recomputed, store, unit))
-            yield unit, _unlike(found.reason) if isinstance(found, Failure) else found
+            yield unit, _recomputed(unit, store.root / unit.path)
 
 
-def _recomputed(store: Store, unit: Unit) -> Difference:
-    folder = store.root / unit.path
+def carry(studies: Sequence[str], profile: str, tolerance: float, only: Sequence[str]) -> Outcomes:
+    """Copy units to their new keys, if the code has changed and the numbers have not.
+
+    For each study it recomputes and yields the cheapest such unit that runs a trained model.
+    """
+    store = store_for(profile)
+    for study in studies or homes():
+        missing = [unit for unit in _units(study, profile, store, only) if store.read(unit) is None]
+        for pairs in _earlier_versions(store, study, missing)[-1:]:
+            checked, folder = min(pairs, key=lambda pair: _cost(pair[1]))
+            with _empty_cache():
+                difference = _recomputed(checked, folder)
+            if difference.share <= tolerance:
+                for unit, old in pairs:
+                    _copy(store, unit, old, checked)
+            yield checked, difference
+
+
+def _earlier_versions(store: Store, study: str, units: list[Unit]) -> list[list[tuple[Unit, Path]]]:
+    """Pair units with the folders that have their arguments, for each code from the oldest on."""
+    by_code: dict[str, list[tuple[Unit, Path]]] = {}
+    for folder, provenance in store.provenances(study):
+        key = provenance["key"]
+        for unit in units:
+            is_same = key.get("arguments") == json.loads(json.dumps(unit.key["arguments"]))
+            if is_same and provenance["about"] == unit.about and key["code"] != unit.key["code"]:
+                by_code[key["code"]] = [*by_code.pop(key["code"], []), (unit, folder)]
+    return list(by_code.values())
+
+
+def _cost(folder: Path) -> tuple[bool, float]:
+    provenance = open_unit(folder).provenance
+    is_trained = any(not model["untrained"] for model in models_in(provenance["key"]))
+    return not is_trained, provenance["seconds"]
+
+
+def _copy(store: Store, unit: Unit, folder: Path, checked: Unit) -> None:
+    provenance = open_unit(folder).provenance
+    names = [*(f"{name}.csv" for name in provenance["tables"]), *provenance.get("geometries", ())]
+    step = {"from": folder.name, "after recomputing": checked.path.name}
+    provenance |= {"key": dict(unit.key), "carried": [*provenance.get("carried", ()), step]}
+    files = {name: (folder / name).read_bytes() for name in names}
+    store.put(unit, files | {"provenance.json": f"{json.dumps(provenance, indent=1)}\n".encode()})
+
+
+def _recomputed(unit: Unit, folder: Path) -> Difference:
     if not folder.is_dir():
-        return _unlike(f"it is missing from {store.root}")
+        return unlike(f"it is missing from {folder.parents[1]}")
+    found = attempt(partial(_compared, unit, folder))
+    return unlike(found.reason) if isinstance(found, Failure) else found
+
+
+def _compared(unit: Unit, folder: Path) -> Difference:
     return largest_difference(open_unit(folder).tables, tables_in(files_of(unit)))
 
 

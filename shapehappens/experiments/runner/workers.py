@@ -14,18 +14,18 @@ from shapehappens.store import Files, Store, Unit, files_of
 
 from .failures import Failure, attempt
 
-Job = tuple[Store, Unit]
-_Outcome = tuple[Store, Unit, object]
-
 # Units share a loaded model and put hooks on it, so a worker's threads must take turns.
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def compute_missing(jobs: Sequence[Job], scheduler: str | None = None) -> list[tuple[Unit, str]]:
+def compute_missing(
+    store: Store, units: Sequence[Unit], scheduler: str | None = None
+) -> list[tuple[Unit, str]]:
     """Compute each unit that is not stored, and return those that failed, with the reason."""
-    missing = [(store, unit) for store, unit in jobs if store.read(unit) is None]
+    missing = [unit for unit in units if store.read(unit) is None]
+    here = ((unit, attempt(partial(store.get, unit))) for unit in missing)
     failures = []
-    for store, unit, outcome in _on_cluster(missing, scheduler) if scheduler else _here(missing):
+    for unit, outcome in _on_cluster(store, missing, scheduler) if scheduler else here:
         if isinstance(outcome, Failure):
             reason = outcome.reason
             with suppress(OSError):  # the disk may be what failed
@@ -35,12 +35,7 @@ def compute_missing(jobs: Sequence[Job], scheduler: str | None = None) -> list[t
     return failures
 
 
-def _here(jobs: Sequence[Job]) -> Iterator[_Outcome]:
-    for store, unit in jobs:
-        yield store, unit, attempt(partial(store.get, unit))
-
-
-def _on_cluster(jobs: Sequence[Job], scheduler: str) -> Iterator[_Outcome]:
+def _on_cluster(store: Store, units: Sequence[Unit], scheduler: str) -> Iterator[tuple[Unit, Any]]:
     """Have workers compute and this process write, so that they need share no disk."""
     require("dask", "distributed")
     from distributed import Client, as_completed
@@ -50,15 +45,15 @@ def _on_cluster(jobs: Sequence[Job], scheduler: str) -> Iterator[_Outcome]:
     with Client(scheduler, set_as_default=False) as client:
         # Dask would take a Unit apart, as it does any dataclass, if it were an argument.
         waiting = {
-            client.submit(_Task(unit, fresh_since), pure=False, priority=-rank): (store, unit)
-            for rank, (store, unit) in enumerate(jobs)
+            client.submit(_Task(unit, fresh_since), pure=False, priority=-rank): unit
+            for rank, unit in enumerate(units)
         }
         if waiting:
             idle = "" if client.nthreads() else ". It has no worker yet, so they wait for one."
             print(f"Sent {len(waiting)} units to {scheduler}{idle}", file=sys.stderr)
         for future in as_completed(waiting, loop=client.loop):
-            store, unit = waiting[future]
-            yield store, unit, attempt(partial(_collect, future, store, unit))
+            unit = waiting[future]
+            yield unit, attempt(partial(_collect, future, store, unit))
             future.release()  # or losing its worker would compute it again
 
 

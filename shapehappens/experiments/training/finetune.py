@@ -1,6 +1,5 @@
 """Fine-tune a BERT-like encoder under a linear head, on words or on sentences."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -85,11 +84,10 @@ def finetune(
     seen: pd.DataFrame,
     held_out: pd.DataFrame,
     schedule: Schedule,
-    checkpoint: Path,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Train the encoder in place, and return the held-out targets and its predictions of them.
 
-    The tables are those of `data.corpora.labelled`. A word is read at its first token. Targets
+    The tables are those of `corpora.labelled`. A word is read at its first token. Targets
     that are names are classes, under cross-entropy; lists of numbers are under squared error.
     A pair is read as the difference of its sentences' mean tokens: at <s> they hardly differ.
     """
@@ -113,7 +111,7 @@ def finetune(
         codes = torch.from_numpy(np.searchsorted(classes, wanted))
         return torch.nn.functional.cross_entropy(outputs, codes.to(outputs.device))
 
-    train(network, loss_of, len(seen), schedule, checkpoint, shuffle=True)
+    train(network, loss_of, len(seen), schedule, shuffle=True)
     network.write_back()
     batches = np.array_split(np.arange(len(held_out)), schedule.steps_per_epoch(len(held_out)))
     with evaluating(network):

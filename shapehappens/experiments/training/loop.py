@@ -13,8 +13,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from tqdm.auto import tqdm
 
-from shapehappens._support.files import is_outdated, replacing
+from shapehappens._support.files import cache_folder, is_outdated, replacing
 from shapehappens.models.hooks import evaluating
+from shapehappens.store import name_for_scratch, note_recording
 
 from .schedule import Schedule
 
@@ -36,30 +37,23 @@ def train(
     loss_of: Callable[[np.ndarray], torch.Tensor],
     sentences: int,
     schedule: Schedule,
-    checkpoint: Path,
     *,
     shuffle: bool,
     measure: Callable[[], Log] = list,
     measure_at: Collection[int] = (),
-    keep: Callable[[int], None] | None = None,
-    betas: tuple[float, float] = (0.9, 0.999),
 ) -> Log:
     """Train a network in place.
+
+    Within a stored unit, the run is saved every two minutes and at its end, and resumed from there.
 
     Parameters
     ----------
     loss_of
         Gives the loss on a batch, from the numbers of its sentences.
-    checkpoint
-        Where the run is saved every two minutes and at its end, and resumed from.
     shuffle
         Whether each epoch takes a new order. Otherwise all take the order given.
     measure, measure_at
         What to measure, and after how many steps.
-    keep
-        Called with the step's number at each of those steps, to store the network.
-    betas
-        AdamW's two decay rates.
 
     Returns
     -------
@@ -69,19 +63,18 @@ def train(
     decayed = [p for p in weights.values() if p.ndim > 1]
     spared = [p for p in weights.values() if p.ndim <= 1]  # biases and norms, as is usual
     groups: list[dict[str, Any]] = [{"params": decayed}, {"params": spared, "weight_decay": 0.0}]
-    optimiser = torch.optim.AdamW(
-        groups, betas=betas, weight_decay=schedule.weight_decay, fused=True
-    )
+    optimiser = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
     per_epoch = schedule.steps_per_epoch(sentences)
     steps = schedule.epochs * per_epoch
-    done, log = _resume(checkpoint, weights, optimiser)
+    first = next(iter(weights.values()))
+    note_recording({"device": first.device.type, "precision": str(first.dtype).split(".")[1]})
+    checkpoint = _checkpoint()
+    done, log = _resume(checkpoint, weights, optimiser) if checkpoint else (0, [])
 
     def note(step: int) -> None:
         if step in measure_at:
             with evaluating(network):
                 log.extend({"step": step, "epoch": step / per_epoch, **row} for row in measure())
-            if keep:
-                keep(step)
 
     if not done:
         note(0)
@@ -107,11 +100,17 @@ def train(
         note(step + 1)
         if step + 1 == steps:
             optimiser.state.clear()  # two thirds of the file, and of no more use
-        if step + 1 == steps or time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
+        is_due = step + 1 == steps or time.monotonic() - saved >= SECONDS_BETWEEN_SAVES
+        if checkpoint and is_due:
             _save(checkpoint, weights, optimiser, step + 1, log)
             saved = time.monotonic()
     network.eval()
     return log
+
+
+def _checkpoint() -> Path | None:
+    name = name_for_scratch()
+    return cache_folder() / "checkpoints" / f"{name}.safetensors" if name else None
 
 
 def _save(

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import cycle
 from math import ceil
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -156,7 +155,6 @@ def pretrain(
     tokenizer: Any,
     sentences: Sequence[str],
     schedule: Schedule,
-    checkpoint: Path,
     measure: Callable[[], Log],
     measures_per_epoch: int,
 ) -> Log:
@@ -168,7 +166,6 @@ def pretrain(
         lambda rows: _losses(model, tokenizer, [sentences[row] for row in rows]).mean(),
         len(sentences),
         schedule,
-        checkpoint,
         shuffle=False,
         measure=measure,
         measure_at=set(marks.round().astype(int)),

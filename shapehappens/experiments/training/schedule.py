@@ -36,16 +36,6 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Plateau(Schedule):
-    """As `Schedule`, but the rate stays at its height until the last 30% of the steps."""
-
-    def rate(self, step: int, steps: int) -> float:
-        """Return the learning rate at a step, counted from 0."""
-        rising = ceil(self.warmup * steps)
-        return self.learning_rate * min((step + 1) / rising, (steps - step) / (0.3 * steps), 1)
-
-
-@dataclass(frozen=True)
 class Architecture:
     """The size of a BERT. Heads are 64 wide, and the feed-forward layers four times `width`.
 

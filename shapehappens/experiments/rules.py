@@ -1,0 +1,279 @@
+"""A rule for each claim: does it reproduce, and does it survive its control?
+
+Each case, such as one model on one task, counts for the claim, against it, or neither way. It
+counts against only if the opposite is clearly measured, or if a positive control shows that the
+test would have found the effect.
+"""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from ..profiles import Profile
+from ..store import Tables
+from . import published
+from .subjects import Model, WordCounts
+from .summaries import held_out_scores, losses, reported_shape, span, telling_cases
+
+MAJORITY = 2 / 3  # of the cases, for a yes or a no
+CLEAR_SCORE = 0.3  # a lead in score that is several times its usual spread over folds
+SMALL_SHARE = 0.05  # of the answers: a change below this is no effect
+UNDECIDED = ("circular", "ordered")  # the verdicts that leave a closed loop possible
+
+
+class Answer(NamedTuple):
+    """``"Yes"``, ``"No"`` or ``"Cannot tell"``, and the figures from which it follows."""
+
+    word: str
+    figures: str
+
+
+Answers = tuple[Answer, Answer]
+
+
+def _answer(is_for: pd.Series, is_against: pd.Series, figures: str) -> Answer:
+    if is_for.empty:
+        return Answer("Cannot tell", "There is no case in which to test it")
+    cases, supporting, opposing = len(is_for), is_for.sum(), (is_against & ~is_for).sum()
+    if 0 < max(supporting, opposing) < cases:
+        figures += f" (of {cases} cases, {supporting} for and {opposing} against)"
+    if supporting >= MAJORITY * cases:
+        return Answer("Yes", figures)
+    return Answer("No" if opposing >= MAJORITY * cases else "Cannot tell", figures)
+
+
+def _by_lead(lead: pd.Series, margin: pd.Series | float, figures: str) -> Answer:
+    return _answer(lead > margin, lead < -margin, figures)
+
+
+def _judged(settings: Profile, models: tuple[Model, ...]) -> list[str]:
+    return [model.label for model in ([settings.own] if settings.own else models)]
+
+
+def _of(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
+    return table[table["model"].isin(labels)]
+
+
+def circle(tables: Tables, settings: Profile) -> Answers:
+    """At TE. The positive control is the same model, with a circle added to its states."""
+    models, twin = _judged(settings, settings.families), settings.control.label
+    planted = [f"{model} + circle" for model in models]
+    scores = tables["scores"].query("site == 'TE' and shape == 'circular'").set_index("model")
+    is_read = scores["score"] > scores["shuffled"] + CLEAR_SCORE
+    own = scores.loc[models]
+    read = (
+        f"The circle scores {span(own['score'], 1)}, against {span(own['shuffled'], 1)} on "
+        f"shuffled labels. An untrained network scores {scores['score'][twin]:.1f}"
+    )
+    verdicts = tables["verdicts"].query("site == 'TE'").set_index("model")
+    closes, found = verdicts["verdict"] == "circular", verdicts.loc[models, "verdict"]
+    would_show = closes[planted].to_numpy()
+    closing = (
+        f"With no fit, the verdict is {' or '.join(found.unique())}, with a gap of "
+        f"{span(verdicts.loc[models, 'gap'])}. Untrained, it is {verdicts['verdict'][twin]}. An "
+        f"added circle is found in {would_show.sum()} of {len(models)}"
+    )
+    is_open = ~found.isin(UNDECIDED) & would_show
+    return (
+        _answer(is_read[models], ~is_read[models] & is_read[planted].to_numpy(), read),
+        _answer(closes[models] & ~closes[twin], is_open | closes[twin], closing),
+    )
+
+
+def logarithm(tables: Tables, settings: Profile) -> Answers:
+    """At TE. The control is the untrained network, on expressions that the fit never saw."""
+    models = _judged(settings, settings.families)
+    tasks = [task for task, shape in published.REPORTED.items() if shape == "log_linear"]
+    rows = _of(tables["scores"], models).query("site == 'TE'")
+    rows = rows[rows["task"].isin(tasks)].set_index(["shape", "model", "task"]).sort_index()
+    logs, lines = rows.loc["log_linear"], rows.loc["linear"]
+    fitted = f"It scores {span(logs['score'], 1)}, and a straight scale {span(lines['score'], 1)}"
+    unseen = held_out_scores(tables["layers"])["log_linear"]
+    own = unseen[logs.index]
+    twin = unseen[settings.control.label][logs.index.get_level_values("task")]
+    control = f"On unseen lengths it scores {span(own, 1)}, and untrained {span(twin, 1)}"
+    return (
+        _by_lead(logs["score"] - lines["score"], CLEAR_SCORE, fitted),
+        _by_lead(own - twin.to_numpy(), CLEAR_SCORE, control),
+    )
+
+
+def _at_last_token(tables: Tables, settings: Profile) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the models' rows of Table 4, and for each task the word counts' mean over samples."""
+    rows = reported_shape(tables["scores"]).query("site == 'LP'")
+    counts = _of(rows, [WordCounts().label]).groupby("task")[["score", "wins"]].mean()
+    return _of(rows, _judged(settings, settings.models)), counts
+
+
+def table_scores(tables: Tables, settings: Profile) -> Answers:
+    """On the authors' prompts. The control is a count of each prompt's words."""
+    own, counts = _at_last_token(tables, settings)
+    theirs = published.main_scores().groupby("task")["score"]
+    scored = (
+        f"They score {span(own['score'], 1)}, against {span(own['shuffled'], 1)} on shuffled "
+        f"labels. The paper has {span(theirs.obj, 1)}"
+    )
+    reached = (counts["score"] >= theirs.min()[counts.index]).sum()
+    counted = (
+        f"A count of the words, with no model, scores {span(counts['score'], 1)}. It reaches the "
+        f"published score on {reached} tasks of {len(counts)}"
+    )
+    return (
+        _by_lead(own["score"] - own["shuffled"], CLEAR_SCORE, scored),
+        _by_lead(own["score"] - own["task"].map(counts["score"]), own["score_std"], counted),
+    )
+
+
+def table_winners(tables: Tables, settings: Profile) -> Answers:
+    """As `table_scores`, without the task of two classes, which fit any shape."""
+    own, counts = _at_last_token(tables, settings)
+    own = own[own["task"] != "date_temperature"]
+    won = own[own["wins"]]
+    by_counts = won["task"].map(counts["wins"] > 0.5).astype(bool)
+    missed = ", ".join(f"`{task}`" for task in won["task"][~by_counts].unique()) or "none"
+    ours = f"It wins in {len(won)} of {len(own)} cases"
+    counted = f"The word counts pick it too in {by_counts.sum()} of those. They miss {missed}"
+    return (
+        _answer(own["wins"], own["behind"] > own["score_std"], ours),
+        _answer(~by_counts, by_counts, counted),
+    )
+
+
+def clusters(tables: Tables, settings: Profile) -> Answers:
+    """The control is the cue alone. The positive control is the date, which no cue names."""
+    rows = _of(tables["scores"], _judged(settings, settings.models))
+    rows = rows.set_index(["task", "reading", "model"]).sort_index()
+    whole, alone = rows.loc["date_season", "whole prompt"], rows.loc["date_season", "cue alone"]
+    theirs = published.main_scores().query("task == 'date_season'")["score"]
+    ours = f"They score {span(whole['score'], 1)}. The paper has {span(theirs, 1)}"
+    gains = rows["score"].unstack("reading").eval("`whole prompt` - `cue alone`")
+    needs_dates = gains > CLEAR_SCORE
+    control = (
+        f"The question names the season. Alone, with no dates, it scores {span(alone['score'], 1)}"
+        f". Deleting the dates harms a shape in {needs_dates['date'].sum()} of {len(whole)} models"
+    )
+    return (
+        _by_lead(whole["score"] - whole["shuffled"], CLEAR_SCORE, ours),
+        _answer(needs_dates["date_season"], needs_dates["date"], control),
+    )
+
+
+def noise(tables: Tables, settings: Profile) -> Answers:
+    """With the paper's penalty. The positive control is the same noise with ours."""
+    cases = telling_cases(tables)
+    cases = cases[cases.isin(_judged(settings, settings.edited), level="model")]
+
+    def cost(kind: str, size: float, rival: str | None = None) -> pd.DataFrame:
+        return losses(tables, kind, size, rival).loc[cases]
+
+    def harms(loss: pd.DataFrame, positive: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+        return loss["low"] > 0, (loss["high"] < SMALL_SHARE) & (positive["low"] > 0)
+
+    papers, theirs = cost("SMDS, α = 0.1", 1.5), cost("random, as published", 4.5)
+    hurts, spares = harms(papers, cost("SMDS subspace", 1.5))
+    ours = (
+        f"It costs {span(100 * papers['loss'], 0)} points of accuracy, and the paper's control "
+        f"{span(100 * theirs['loss'], 0)}"
+    )
+    extra = cost("SMDS, α = 0.1", 1.5, "random subspace")
+    positive = cost("SMDS subspace", 1.5, "random subspace")
+    control = (
+        f"Against random noise of equal length, it costs {span(100 * extra['loss'], 0)} points "
+        f"more. With our penalty, {span(100 * positive['loss'], 0)}"
+    )
+    return (
+        _answer(hurts & (theirs["loss"] < SMALL_SHARE), spares, ours),
+        _answer(*harms(extra, positive), control),
+    )
+
+
+def turning(tables: Tables, settings: Profile) -> Answers:
+    """The control is made-up calendars. The positive control swaps in the whole activation."""
+    solved = _of(tables["clean"], _judged(settings, settings.edited)).query("above_chance")
+    rows = tables["test"].set_index(["edit", "model"]).sort_index()
+
+    def edit(name: str) -> pd.DataFrame:
+        return rows.loc[name].loc[solved["model"]]
+
+    def beats(name: str, rival: str, words: str) -> Answer:
+        own, other = edit(name), edit(rival)
+        would_show = edit("whole activation")["low"] > other["high"]
+        figures = words.format(span(100 * own["share"], 0), span(100 * other["share"], 0))
+        is_level = own["high"] < other["share"] + SMALL_SHARE
+        return _answer(own["low"] > other["high"], is_level & would_show, figures)
+
+    turned = "Our turn brings the intended month in {}% of prompts, and a random edit in {}%"
+    unseen = "It reaches a month that the fit never saw in {}%, and in made-up calendars {}%"
+    return (
+        beats("best turn", "random edit", turned),
+        beats("to a held-out month", "held out, made-up calendars", unseen),
+    )
+
+
+def sphere(tables: Tables, settings: Profile) -> Answers:
+    """At RC. The control is a cylinder that has height."""
+    rows = _of(tables["scores"], _judged(settings, settings.families))
+    rows = rows.query("site == 'RC' and held_out == 'prompts'").set_index(["model", "shape"])
+    scores, spread = rows["score"].unstack(), rows["score_std"].unstack()["sphere"]
+    lead = scores["sphere"] - scores[["flat", "cylinder", "geodesic"]].max(axis=1)
+    theirs = published.city_scores()["sphere"]
+    ours = f"The sphere scores {span(scores['sphere'], 1)}. The paper has {span(theirs, 1)}"
+    rival = scores["cylinder with height"]
+    control = f"The authors' cylinder has no height. One with height scores {span(rival, 1)}"
+    return (
+        _answer(lead > 0, lead < -spread, ours),
+        _by_lead(scores["sphere"] - rival, spread, control),
+    )
+
+
+def content_words(tables: Tables, _: Profile) -> Answers:
+    """In the middle layer, for each language. The control is groups of equal size."""
+
+    def compared(rows: pd.DataFrame, column: str, opening: str) -> Answer:
+        middle = rows[rows["layer"] == rows["layer"].max() // 2]
+        content, function = (
+            middle[middle["group"].isin(tags)].groupby("language")[column]
+            for tags in (published.OPEN_CLASSES, published.FUNCTION_CLASSES)
+        )
+        figures = f"{opening} {span(content.obj[column])}, against {span(function.obj[column])}"
+        return _answer(content.min() > function.max(), content.max() < function.min(), figures)
+
+    equal = tables["equal"].query("measure == 'isoscore'")
+    return (
+        compared(tables["full"], "isoscore", "Their IsoScore is"),
+        compared(equal, "value", "At equal size it is"),
+    )
+
+
+def gaze(tables: Tables, settings: Profile) -> Answers:
+    """To empty is to halve Linear-ID. The positive control is that the run learned its reader."""
+    rows = _of(tables["layers"], [settings.multilingual.label]).query("language == 'it'")
+    last = rows.query("layer == layer.max()").set_index(["unit", "task", "reader"]).sort_index()
+    words, sentences = last.loc["word", "linear_id"], last.loc["sentence", "linear_id"]
+    before, true, shuffled = words["nothing"].item(), words["gaze"], words["shuffled gaze"]
+    has_learned = tables["scores"].query("task == 'gaze'").set_index("reader")["low"] > 0
+    ours = f"Linear-ID goes from {before} to {span(true, 0)}. The poster has 540 and 80"
+    control = (
+        f"Shuffled gaze leaves {span(shuffled, 0)}. On sentence vectors it leaves "
+        f"{span(sentences['shuffled gaze'], 0)}, and true gaze {span(sentences['gaze'], 0)}"
+    )
+    is_emptied = true < before / 2
+    return (
+        _answer(is_emptied, ~is_emptied & has_learned, ours),
+        _answer(is_emptied & (shuffled > before / 2), is_emptied & (shuffled <= true), control),
+    )
+
+
+def curricula(tables: Tables, _: Profile) -> Answers:
+    """The poster's orders halve IsoScore, and ours must take a quarter. The control is the seed."""
+    last = tables["checkpoints"].query("layer == layer.max() and step == step.max()")
+    random = last.query("order == 'random'")["isoscore"]
+    ordered = last[last["order"].str.startswith(("length", "gulpease"))]["isoscore"]
+    lead = random.mean() - ordered
+    ours = f"Sorted runs end at an IsoScore of {span(ordered)}. The poster's end at 0.03 to 0.06"
+    control = f"Random orders end at {span(random)}, and the poster's at 0.12"
+    margin = random.mean() / 4
+    return (
+        _by_lead(lead, margin, ours),
+        _by_lead(lead, margin + random.max() - random.min(), control),
+    )
