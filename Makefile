@@ -2,7 +2,7 @@ PYTHON ?= python3
 PYTHON312 ?= python3.12
 BIN := .venv/bin
 
-.PHONY: book test test-slow lint gpu-check bench rehearsal unit-tests smoke references chapters site
+.PHONY: book test test-slow lint gpu-check bench rehearsal unit-tests smoke chapters site
 
 book: .venv/installed
 	$(BIN)/shapehappens run
@@ -32,11 +32,7 @@ unit-tests:
 
 smoke:
 	tables=$$(mktemp -d) && trap 'rm -rf "$$tables"' EXIT && \
-	export SHAPEHAPPENS_RESULTS="$$tables" && \
-	$(BIN)/pytest -q -m references && $(BIN)/shapehappens run --profile smoke
-
-references: .venv/installed
-	$(BIN)/python tests/references/update.py
+	SHAPEHAPPENS_RESULTS="$$tables" $(BIN)/shapehappens run --profile smoke
 
 chapters:
 	$(BIN)/pytest -q --nbval --nbval-current-env notebooks

@@ -7,7 +7,6 @@ parts:
       - file: notebooks/02_datasets
       - file: notebooks/03_smds
       - file: notebooks/04_is_it_real
-      - file: notebooks/05_solver
   - caption: The paper
     chapters:
       - file: notebooks/06_shapes
@@ -51,11 +50,6 @@ parts:
   - caption: Appendices
     chapters:
       - file: notebooks/16_explorer
-      - file: notebooks/17_more_shapes
-      - file: notebooks/18_other_solvers
-      - file: notebooks/19_more_edits
-      - file: notebooks/20_more_fullness
-      - file: notebooks/21_every_claim
       - file: notebooks/22_error_rates
       - file: book/deviations
       - file: book/glossary

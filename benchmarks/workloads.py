@@ -120,11 +120,10 @@ def default_search(n, layers, d, search):
 def _calendar():
     """The README's example."""
     from shapehappens import make_task
-    from shapehappens.experiments.activations import recorded
     from shapehappens.experiments.catalogue import SMALL
 
     prompts = make_task("date", n=500, seed=0)
-    return recorded(SMALL, prompts)["TE"], prompts["label"], prompts["group"]
+    return SMALL.record(prompts)["TE"], prompts["label"], prompts["group"]
 
 
 def calendar_search(read="verdict"):

@@ -20,8 +20,6 @@ import pandas as pd
 from sklearn.decomposition import PCA
 
 import shapehappens as sh
-from shapehappens.experiments import results
-from shapehappens.experiments.activations import loaded
 from shapehappens.experiments.catalogue import SMALL, UNTRAINED
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure
@@ -35,7 +33,7 @@ for title, model in {
     "a trained model": SMALL,
     "the same network, untrained": UNTRAINED,
 }.items():
-    network, tokenizer = loaded(model)
+    network, tokenizer = model.load()
     states = sh.record(network, prompts, tokenizer=tokenizer, layers=[15])
     X = pd.DataFrame(states["TE"][:, 0], dtype=float)
     plane = PCA(2, svd_solver="full").fit(X.groupby(prompts["group"]).mean())
@@ -78,21 +76,21 @@ figure(
 # prompt. There, counting how often each word occurs, with no model, [reaches its
 # scores](07_table_four.ipynb) on **six tasks of eight**.
 #
-# **[F2](08_cues.ipynb): the question reshapes it. We cannot tell.** Asked about seasons, our models do
-# show the paper's clusters, with a score of 7.4 to 9.2. But the question names the season, and alone,
-# with no dates at all, it scores **7.5 to 8.9**.
+# **[F2](08_cues.ipynb): the question reshapes it. We cannot tell.** Asked about seasons, our model does
+# show the paper's clusters, with a score of CUE1. But the question names the season, and alone, with no
+# dates at all, it scores **CUE2**.
 #
-# **[F3](09_interventions.ipynb): the model uses the shape. It holds in a small model that we taught, but
-# the paper's own test mostly cannot show it.** That test compares strong noise with far weaker noise.
-# When we swap two dates on the circle instead, **61% to 66%** of the answers swap, against 24% to 28% for
-# a control. That takes our way of finding the circle: the paper's gives 16% to 19%.
+# **[F3](09_interventions.ipynb): the model uses the shape. The answer follows it, but the paper's own
+# test cannot show that.** That test compares strong noise with far weaker noise, and at equal length we
+# find no difference. When we turn the circle to a month that the fit never saw, the answer follows in
+# **22% to 26%** of prompts, against 4% for a control. That is on an easier task than the paper's.
 #
 # We also test a second source, **[a poster](11_fullness.ipynb) on how much of its space a model uses.
 # Much of it reproduces.** Nouns spread more evenly than articles. Training on one reader's eye movements
 # [empties the last layer](12_pretraining.ipynb), from 548 dimensions to 3. But shuffled movements empty
 # most of it too, to **89**. Whether the order of training matters, our runs are too short to tell.
 #
-# The [scoreboard](15_scoreboard.ipynb) has twelve claims on one page. Our models have at most 3 billion
+# The [scoreboard](15_scoreboard.ipynb) has twelve claims on one page. Our models have at most 410 million
 # parameters, and the paper's have 2 to 70 billion, so what fails here [may hold
 # there](../book/limits.md). This book is independent of the authors of [both
 # sources](../book/sources.md).
@@ -116,11 +114,8 @@ figure(
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
-from shapehappens.experiments.claim import Evidence, span
 from shapehappens.experiments.pages.checks import checking
-from shapehappens.experiments.paper.claims import own_prompts, shapes
-from shapehappens.experiments.poster.claims import last_layer
-from shapehappens.experiments.solver.date_swaps import OWN_WAY, SHUFFLED, STRETCHED
+from shapehappens.experiments.scoreboard import scoreboard
 
 if (profile, n) == ("book", None):
     with checking("the twelve months form a ring, in order"):
@@ -132,36 +127,22 @@ if (profile, n) == ("book", None):
                 np.isclose(np.abs(turns).sum(), 2 * np.pi) and abs(turns.sum()) > 6
             )
             assert goes_round == (title == "a trained model")
-    stored = {
-        "wordcounts": results("wordcounts", profile),
-        "cues": results("cues", profile),
-        "finetuning": results("finetuning", profile),
+    rows = {
+        name: " ".join(answer.figures for answer in answers)
+        for name, answers in scoreboard(profile).items()
     }
-    evidence = Evidence(stored, get_profile(profile))
     with checking("on six tasks of eight"):
-        assert own_prompts.words_reach(evidence).tally == "6 of 8"
+        assert "on 6 tasks of 8" in rows["scores"]
     with checking(
-        "a score of 7.4 to 9.2. But the question names the season, and alone, with no dates at all, it scores 7.5 to 8.9"
+        "a score of CUE1. But the question names the season, and alone, with no dates at all, it scores CUE2"
     ):
-        seasons = shapes.cue_scores(evidence, {"who in spring?": "seasons"}).groupby(
-            "site"
-        )["score"]
-        assert seasons.agg(span, digits=1).tolist() == ["7.4 to 9.2", "7.5 to 8.9"]
-    with checking("61% to 66% of the answers swap, against 24% to 28%"):
-        swaps = (
-            results("binding", profile)["swaps"]
-            .query("layer == 1")
-            .groupby("kind")["share"]
-            .agg(span)
+        assert (
+            "They score CUE1." in rows["clusters"]
+            and "it scores CUE2." in rows["clusters"]
         )
-        assert swaps[[OWN_WAY, OWN_WAY + SHUFFLED]].tolist() == [
-            "0.61 to 0.66",
-            "0.24 to 0.28",
-        ]
-    with checking("the paper's gives 16% to 19%"):
-        assert swaps.filter(like=STRETCHED).item() == "0.16 to 0.19"
+    with checking("22% to 26% of prompts, against 4% for a control"):
+        assert "in 22 to 26%, and in made-up calendars 4%" in rows["turning"]
     with checking(
         "from 548 dimensions to 3. But shuffled movements empty most of it too, to 89"
     ):
-        left = last_layer(evidence, ["Italian"]).groupby("task")["linear_id"].mean()
-        assert left[["nothing", "gaze", "shuffled gaze"]].tolist() == [548, 3, 89]
+        assert "from 548 to 3." in rows["gaze"] and "leaves 89." in rows["gaze"]

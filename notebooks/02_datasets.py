@@ -65,7 +65,6 @@ from shapehappens.data.tasks import TASKS
 from shapehappens.experiments.catalogue import SMALL
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, say
-from shapehappens.experiments.pages.tokens import tokens_html
 from shapehappens.models.tokens import encode
 
 tasks = {name: sh.make_task(name, n=n, seed=0) for name in TASKS}
@@ -92,6 +91,33 @@ say("\n".join(["| Task | A prompt | Its answer |", "| --- | --- | --- |", *rows]
 # **RC**, the correct person's city and the reference city.
 
 # %% tags=["hide-input"]
+from html import escape
+
+SITE_COLOURS = {
+    "TE": "#f5c869",
+    "HR": "#e9b8d4",
+    "LP": "#9fd4f3",
+    "A": "#8fd3bf",
+    "CC": "#f5c869",
+    "RC": "#e9b8d4",
+}
+BOX = "display:inline-block;margin:1px;padding:0 3px;border-radius:3px;color:black;white-space:pre"
+
+
+def tokens_html(title, tokens, positions):
+    """Return a line of boxes, one per token. A site's token is coloured and carries its name."""
+    sites = {position: site for site, position in positions.items()}
+    boxes = []
+    for position, token in enumerate(tokens):
+        site = sites.get(position, "")
+        tag = f"<sup><b> {escape(site)}</b></sup>" if site else ""
+        colour = SITE_COLOURS.get(site, "#eeeeee")
+        boxes.append(
+            f'<span style="{BOX};background:{colour}">{escape(token.strip() or "␣")}{tag}</span>'
+        )
+    return f"<p><code>{escape(title)}</code><br>{''.join(boxes)}</p>"
+
+
 tokenizer = AutoTokenizer.from_pretrained(SMALL.name, revision=SMALL.revision)
 lines = []
 for name in ("date", "time_of_day", "duration", "cities"):

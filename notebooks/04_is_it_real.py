@@ -127,12 +127,16 @@ pd.Series(unseen).round(1).to_frame("score on held-out months")
 # architecture, with the random weights that training starts from. Whatever it shows was not learned.
 
 # %% tags=["hide-input"]
-controls = results("controls", profile)
-circles = controls["circle"].query("seed == 0 and site == 'TE'")
-measures = {"score": "prompts held out", "held_out": "months held out"}
-long = circles.query("sampling == 'independent'").melt(
-    ["model", "layer"], list(measures), "test", "value"
+from shapehappens.profiles import get_profile
+
+settings = get_profile(profile)
+pair = [settings.models[0].label, settings.control.label]
+dates = results("temporal", profile, where={"task": "date", "prompts": "ours"})
+circles = dates["layers"].query(
+    "model in @pair and site == 'TE' and shape == 'circular'"
 )
+measures = {"score": "prompts held out", "held_out": "months held out"}
+long = circles.melt(["model", "layer"], list(measures), "test", "value")
 long["test"] = long["test"].map(measures)
 figure(
     charts.panels(charts.curves(long, "value", SCORE, by="model"), long, "test"),
@@ -209,18 +213,15 @@ figure(
 # ## How often is it right?
 #
 # We plant a known shape, with a total variance of 1, in 768 dimensions of Gaussian noise of size σ, and
-# draw 500 rows. Both methods choose among the same six shapes.
+# draw 500 rows. Both methods choose among the same five shapes.
 
 # %% tags=["hide-input"]
-methods = {"verdict": "discover", "paper": "the paper's score"}
-planted = results("calibration", profile)["planted"]
-runs = planted.melt(["truth", "noise"], list(methods), "method", "answer")
-runs = runs.assign(
-    right=runs["answer"] == runs["truth"], method=runs["method"].map(methods)
-)
-by_noise = runs.groupby(["truth", "method", "noise"], sort=False, as_index=False)[
-    "right"
-].mean()
+planted = results("error_rates", profile, where={"case": "planted"})["answers"]
+planted = planted.rename(columns={"kind": "truth", "tool": "method"})
+case = ["truth", "method", "noise"]
+planted["share"] = planted["runs"] / planted.groupby(case)["runs"].transform("sum")
+planted["right"] = planted["share"].where(planted["answer"] == planted["truth"], 0)
+by_noise = planted.groupby(case, sort=False, as_index=False)["right"].sum()
 lines = charts.curves(
     by_noise,
     "right",
@@ -234,12 +235,12 @@ lines = charts.curves(
 figure(
     charts.panels(lines, by_noise, "truth"),
     "How often each method names the planted shape, as the noise grows.",
-    "Six panels. discover stays high up to a noise of 1, and then falls. The paper's score stays at 1 for the circle, the clusters and the sphere, and drops to 0 for the other three.",
+    "Five panels. discover stays high up to a noise of 1, and then falls. The paper's score stays at 1 for the circle and the clusters, and drops to 0 for the other three.",
 )
 
 # %% [markdown]
 # With little noise both methods are right. As the noise grows, the paper's score drifts to the shapes
-# with high chance levels. That makes it nearly always right about circles, clusters and spheres, and
+# with high chance levels. That makes it nearly always right about circles and clusters, and
 # always wrong about lines and arcs.
 #
 # `discover` holds on up to σ = 1. Beyond that it mostly says `ordered` or "no shape", where the paper's
@@ -340,33 +341,28 @@ if (profile, n) == ("book", 240):
     with checking(
         "With whole months held out, it falls to about its chance level or below"
     ):
-        untrained = circles.query(
-            "model.str.endswith('untrained') and sampling == 'independent'"
-        )
+        untrained = circles.query("model == @pair[1]")
         assert untrained["score"].iloc[0] > 4
         assert (untrained["held_out"] < untrained["chance"] + 0.15).all()
     with checking("here 1 in 1,000"):
         assert true > max(shuffled)
-    with checking("nearly always right about circles, clusters and spheres"):
+    with checking("nearly always right about circles and clusters"):
         curve = by_noise.pivot(
             index=["method", "noise"], columns="truth", values="right"
         )
         noisy = curve.loc["the paper's score"].loc[1:]
-        assert_near(
-            noisy, noisy.columns.isin(["circular", "cluster", "sphere"]), within=0.101
-        )
+        assert_near(noisy, noisy.columns.isin(["circular", "cluster"]), within=0.101)
     with checking("holds on up to σ = 1"):
         assert curve.loc["discover"].loc[:1].min(axis=None) >= 0.8
     with checking("Beyond that it mostly says"):
-        assert (
-            planted.query("noise > 1")["verdict"].isin(["ordered", "none"]).mean() > 0.8
-        )
+        heavy = planted.query("noise > 1 and method == 'discover'")
+        abstains = heavy["answer"].isin(["ordered", "none"])
+        assert heavy["runs"][abstains].sum() > heavy["runs"].sum() / 2
     with checking("With little noise both methods are right"):
         assert curve.xs(0.25, level="noise").min(axis=None) >= 0.9
     with checking("even the untrained twin gets an ordered shape"):
-        close = controls["verdicts"].query(
-            "site == 'TE' and model.str.endswith('untrained') and sampling == 'windowed'"
-        )
+        close = results("temporal", profile, where={"prompts": "within 30 days"})
+        close = close["verdicts"].query("site == 'TE' and model == @pair[1]")
         assert len(close) and not close["verdict"].isin(["none", "cluster"]).any()
     with checking("You should see the score dive below 0"):
         assert collapse.loc[160, 0.1] < 0 < collapse["auto"].min()

@@ -172,6 +172,37 @@ from shapehappens.experiments.pages.notebook import figure, table
 from shapehappens.experiments.pages.tasks import projection, task_colour
 from shapehappens.experiments.pages.verdicts import show_accuracy, show_claim
 from shapehappens.experiments.summaries import CASE, held_out_scores, reported_shape
+from shapehappens.plots.theme import in_order, shape_colour
+
+
+def shape_grid(cells, shape, number, title, step=118):
+    """Draw tasks against models, each cell naming a shape and coloured by it, above a number.
+
+    A verdict that has ties gets a star.
+    """
+    stars = (
+        (cells["ties"] != "").map({True: "*", False: ""}) if shape == "verdict" else ""
+    )
+    words = (
+        cells[shape]
+        + stars
+        + cells[number].map(lambda x: "" if pd.isna(x) else f"|{x:.2f}")
+    )
+    data = cells[["task", "model", shape]].assign(words=words.str.split("|"))
+    lines = "split(replace(datum.label, /-(Instruct|untrained)/, '|$1'), '|')"
+    top = alt.Axis(
+        orient="top", labelAngle=0, labelExpr=lines, labelOffset=0, labelPadding=16
+    )
+    base = alt.Chart(data, title=title).encode(
+        alt.X("model:N", sort=in_order(cells["model"]), title=None, axis=top),
+        alt.Y("task:N", sort=in_order(cells["task"]), title=None),
+    )
+    fill = base.mark_rect(stroke="white", strokeWidth=2, opacity=0.45).encode(
+        shape_colour(in_order(cells[shape]), shape, legend=None)
+    )
+    text = base.mark_text(fontSize=11, dy=-6).encode(text="words:N")
+    return (fill + text).properties(width=alt.Step(step), height=alt.Step(34))
+
 
 trained, control = [each.label for each in settings.families], settings.control.label
 compared = [*trained, control]
@@ -184,9 +215,7 @@ at_te = verdicts.query(
     "site == 'TE' and task in @settings.family_tasks and model in @compared"
 )
 figure(
-    charts.shape_grid(
-        at_te, "verdict", "strength", "The verdict at TE, and its alignment"
-    ),
+    shape_grid(at_te, "verdict", "strength", "The verdict at TE, and its alignment"),
     "The last column is the untrained control. “curve” is an open path that no named shape follows, and “ordered” an order whose ends may or may not meet. A star marks a tie with another shape.",
     "A grid of five tasks by four models. The trained models mostly agree with each other.",
 )
@@ -334,7 +363,7 @@ table(
     "The paper's winner and its score / the verdict of discover, in one family at two sizes and before tuning.",
 )
 figure(
-    charts.shape_grid(
+    shape_grid(
         published.best_shapes(base=True),
         "shape",
         "score",

@@ -210,12 +210,11 @@ noised = results("noise", profile)
 # given. Both models can do all three.
 
 # %% tags=["hide-input"]
-import altair as alt
 
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, table
 from shapehappens.experiments.pages.verdicts import show_accuracy, show_claim
-from shapehappens.experiments.summaries import CASE, losses, span
+from shapehappens.experiments.summaries import CASE, losses
 from shapehappens.plots.theme import cycle_colour
 
 

@@ -138,7 +138,7 @@ print(careful.verdict)
 # It does not follow that position is the *cause*. Early letters name rows and appendices far more
 # often than late ones, and frequency alone could order them. A verdict tells you that the geometry
 # follows your label; ruling out the labels that travel with it is your part. If you can measure one,
-# pass it as `covariates`, as [an appendix](17_more_shapes.ipynb#can-spelling-make-a-trend) does.
+# pass it as `covariates`, as [an appendix](22_error_rates.ipynb#does-it-see-through-a-confound) does.
 #
 # ## 5. Does the model use it?
 #
@@ -163,8 +163,8 @@ print(used)
 # This model cannot name the next letter, so no edit could tell us anything, and the test says so.
 # "Not tested" is not "not used". We tried only these two wordings.
 #
-# [F3](09_interventions.ipynb#is-it-use-or-only-likeness) shows its verdicts on a task that the model can
-# do.
+# [F3](09_interventions.ipynb#steering-does-the-answer-follow) makes edits of this kind on a task that the
+# model can do.
 #
 # ## Take-aways
 #

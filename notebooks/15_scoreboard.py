@@ -9,13 +9,12 @@
 # %% [markdown]
 # # The scoreboard
 #
-# **F1 holds in part. On F2 we cannot tell. F3 holds in a model that we
-# taught, by another test than the paper's.** Most of the
-# published pictures reproduce. Fewer survive their control, a run that ought to fail.
+# **F1 holds in part. On F2 we cannot tell. On F3 the answer does follow the shape, but the paper's own
+# test cannot show it.** Most of the published pictures reproduce. Fewer survive their control, a run
+# that ought to fail.
 #
-# A *score* says how well a shape can be read from a model, and is about 1 or less by chance.
-# The *gap* between a shape's ends is 0 in a circle, and 1 in a half circle. The *solver* is
-# the model that we taught. Ranges are over models and seeds.
+# A *score* says how well a shape can be read from a model, and is about 1 or less by chance. The *gap*
+# between a shape's ends is 0 in a circle, and 1 in a half circle. Ranges are over models and tasks.
 
 # %% tags=["parameters", "remove-cell"]
 profile = "book"
@@ -23,49 +22,56 @@ corpus = None  # as in the chapter on training
 scores = None
 
 # %% tags=["remove-input"]
-from shapehappens.experiments import results
-from shapehappens.experiments.pages.claim_tables import show_scoreboard
+from shapehappens.experiments.pages.notebook import say
+from shapehappens.experiments.pages.verdicts import show_rows
 from shapehappens.experiments.scoreboard import scoreboard
 from shapehappens.profiles import get_profile
 
-tables = {
-    "calibration": results("calibration", profile),
-    "temporal": results("temporal", profile),
-    "replica": results("replica", profile),
-    "sensitivity": results("sensitivity", profile),
-    "teaching": results("teaching", profile),
-    "closing": results("closing", profile),
-    "reshaping": results("reshaping", profile),
-    "breaking": results("breaking", profile),
-    "binding": results("binding", profile),
-    "larger": results("larger", profile),
-    "wordcounts": results("wordcounts", profile),
-    "deciding": results("deciding", profile),
-    "cues": results("cues", profile),
-    "cities": results("cities", profile),
-    "interventions": results("interventions", profile),
-    "subspaces": results("subspaces", profile),
-    "finetuning": results("finetuning", profile),
-    "pretraining": results("pretraining", profile, corpus=corpus, scores=scores),
-}
-board = scoreboard(tables, get_profile(profile))
-show_scoreboard(board)
+settings = get_profile(profile)
+judged = [*settings.families, *settings.models, *settings.edited]
+names = dict.fromkeys(
+    model.label for model in ([settings.own] if settings.own else judged)
+)
+say(f"The rows on the paper are about {', '.join(names)}.")
+board = scoreboard(profile, corpus=corpus, scores=scores)
+show_rows(board)
 
 # %% [markdown]
-# "No" needs a [positive control](../book/glossary.md#positive-control), a case in which our test does find the
-# effect. Without one, we cannot tell. The words are our reading, and the figures are computed from
-# the stored tables.
+# ## How a row is decided
 #
-# Our models have at most 3 billion parameters, and none is the paper's own, so [read the
-# limits](../book/limits.md) before you quote a row. An appendix lists [every
-# claim](21_every_claim.ipynb), with its rule.
+# Nobody writes these answers: a rule computes each from the stored tables. So if you [run the book on
+# other models](../book/scale.md), the table may change its mind.
+#
+# A rule looks at each *case*, such as one model on one task. The case counts **for** the claim if the
+# effect is clear. It counts **against** if the opposite is clear, or if the effect is absent while a
+# [positive control](../book/glossary.md#positive-control) shows that the test would have found it. Two
+# thirds of the cases make a yes or a no. With anything less, we cannot tell. The rules themselves are in
+# `shapehappens/experiments/rules.py`.
+#
+# The models of the published book have at most 410 million parameters, and mostly cannot do the paper's
+# tasks. So [read the limits](../book/limits.md) before you quote a row.
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
 from shapehappens.experiments.pages.checks import checking
 
 if (profile, corpus) == ("book", None):
-    with checking("The words are our reading"):
-        assert all(
-            answer.is_borne_out for answer in [*board["reproduces"], *board["survives"]]
+    words = {
+        name: [answer.word for answer in answers] for name, answers in board.items()
+    }
+    with checking("F1 holds in part"):
+        assert words["dates"] == words["lengths"] == ["Yes", "Yes"]
+        assert words["hours"][1] != "Yes" != words["scores"][1]
+    with checking("On F2 we cannot tell"):
+        assert words["clusters"][1] == "Cannot tell"
+    with checking(
+        "the answer does follow the shape, but the paper's own test cannot show it"
+    ):
+        assert words["turning"] == ["Yes", "Yes"] and words["noise"][1] != "Yes"
+    with checking(
+        "Most of the published pictures reproduce. Fewer survive their control"
+    ):
+        reproduce, survive = (
+            each.count("Yes") for each in zip(*words.values(), strict=True)
         )
+        assert reproduce > max(survive, len(words) / 2)

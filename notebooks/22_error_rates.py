@@ -315,6 +315,42 @@ error_rates.over(
 )
 
 # %% tags=["hide-input"]
+import altair as alt
+
+
+def confusion(
+    counts,
+    rows,
+    columns,
+    titles=("planted", "reported"),
+    step=29,
+):
+    """Draw the ``share`` of runs in which each ``truth`` was given each ``answer``."""
+    base = alt.Chart(counts).encode(
+        alt.X(
+            "answer:N",
+            scale=alt.Scale(domain=list(columns)),
+            title=titles[1],
+            axis=alt.Axis(labelAngle=-45),
+        ),
+        alt.Y("truth:N", scale=alt.Scale(domain=list(rows)), title=titles[0]),
+    )
+    shade = alt.Color(
+        "share:Q", scale=alt.Scale(scheme="blues", domain=[0, 1]), legend=None
+    )
+    ink = (
+        alt.when(alt.datum.share > 0.55)
+        .then(alt.value("white"))
+        .otherwise(alt.value("black"))
+    )
+    words = base.mark_text(fontSize=10).encode(
+        text=alt.Text("share:Q", format=".0%"), color=ink
+    )
+    return (base.mark_rect().encode(shade) + words).properties(
+        width=alt.Step(step), height=alt.Step(19)
+    )
+
+
 runs = results("error_rates", profile, where={"case": "planted"})["answers"]
 runs["panel"] = runs["tool"] + ", σ = " + runs["noise"].map("{:g}".format)
 runs["share"] = runs["runs"] / runs.groupby(["panel", "kind"])["runs"].transform("sum")
@@ -322,7 +358,7 @@ cells = runs.sort_values(["noise", "tool"]).rename(columns={"kind": "truth"})
 cells = cells[["panel", "truth", "answer", "share"]]
 answers = [*SHAPES, *sorted(set(runs["answer"]) - set(SHAPES))]
 figure(
-    charts.panels(charts.confusion(cells, SHAPES, answers), cells, "panel", columns=2),
+    charts.panels(confusion(cells, SHAPES, answers), cells, "panel", columns=2),
     "What each method reports for each planted shape.",
     "Confusion matrices. With more noise, discover moves to 'ordered' and 'none', and the paper's score to 'circular'.",
 )

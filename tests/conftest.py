@@ -1,10 +1,12 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import settings
 
 import shapehappens as sh
+from shapehappens.manifolds.shapes import as_shape
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -89,3 +91,40 @@ def make_model():
         return family.from_config(config, attn_implementation=attention).eval()
 
     return make
+
+
+@pytest.fixture
+def draw_labels(rng):
+    """Labels that cover a shape evenly. They run from 1 to 100, so that any shape is a rival."""
+
+    def draw(shape, n):
+        if shape == "cluster":
+            return rng.integers(1, 5, n)
+        if as_shape(shape).n_columns == 2:
+            latitudes = np.degrees(np.arcsin(rng.uniform(-1, 1, n)))
+            return np.column_stack([latitudes, rng.uniform(-180, 180, n)])
+        return 100 ** rng.uniform(0, 1, n) if shape.startswith("log_") else rng.uniform(1, 100, n)
+
+    return draw
+
+
+@pytest.fixture(scope="session")
+def beside():
+    """Return the names in the study cells of a study's chapter."""
+    from shapehappens.experiments.runner.notebooks import defined_study
+
+    return lambda study: SimpleNamespace(
+        **defined_study(study, {"profile": "smoke"}).function.__globals__
+    )
+
+
+@pytest.fixture
+def open_curve(beside, rng):
+    return lambda y: 2.5 * beside("error_rates").random_curve(y, rng)
+
+
+@pytest.fixture(scope="session")
+def toy():
+    from shapehappens.profiles import SMOKE
+
+    return SMOKE.corpus("")

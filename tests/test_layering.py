@@ -65,8 +65,8 @@ def test_only_running_or_training_a_model_imports_torch(imports):
         "import shapehappens.cli.discover.analysis;"
         "assert 'shapehappens.experiments' not in sys.modules;"
         "import shapehappens.profiles, shapehappens.experiments.runner.chapters;"
-        "from shapehappens.experiments import EXPERIMENTS, options_of;"
-        "list(map(options_of, EXPERIMENTS)); print('torch' in sys.modules)"
+        "from shapehappens.experiments import results; results('steering');"
+        "print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"
 

@@ -13,7 +13,7 @@ import pytest
 CHECKOUT = Path(__file__).parents[1]
 SNIPPET = re.compile(r"^```(python|bash)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("book/*.md"))]
-SOURCES = ["shapehappens", "pyproject.toml", "README.md", "LICENSE"]
+SOURCES = ["shapehappens", "pyproject.toml", "README.md", "LICENSE", "LICENSE-GeoNames"]
 NEED_THE_BOOK = {"running.md", "scale.md", "formats.md", "extending.md", "teaching.md"}
 
 # Slurm is played by two scripts that start its jobs here, and `make` only says what it would do.
@@ -113,8 +113,9 @@ def compute():
     time.sleep(1)
     return {"t": pd.DataFrame({"worker": [os.getpid()], "threads": os.environ["OMP_NUM_THREADS"]})}
 
+assert sys.argv[-1].startswith("tls://")
 store, units = Store(Path("slow")), [Unit("study", {"k": k}, {}, compute) for k in range(12)]
-sys.exit(len(compute_missing([(store, unit) for unit in units], sys.argv[-1])))
+sys.exit(len(compute_missing(store, units, sys.argv[-1])))
 """
 
 
@@ -133,6 +134,18 @@ def test_the_slurm_recipe_outlives_its_workers_and_gives_them_threads(from_wheel
     run("python", recipe, tmp_path, from_wheel | quick)
     ran = pd.concat(map(pd.read_csv, tmp_path.glob("slow/*/*/t.csv")))
     assert len(ran) == 12 and ran["worker"].nunique() > 1 and set(ran["threads"]) == {8}
+
+
+def test_the_manuals_study_takes_one_file_and_one_screen(from_wheel, tmp_path):
+    page = (CHECKOUT / "book/extending.md").read_text(encoding="utf-8")
+    (chapter,) = re.findall(r"(?ms)^```py\n(.*?)^```", page)
+    assert len(chapter.splitlines()) <= 35
+    copy([*SOURCES, "_toc.yml"], tmp_path)
+    (tmp_path / "notebooks").mkdir()
+    (tmp_path / "notebooks/23_weekdays.py").write_text(chapter, encoding="utf-8")
+    run("bash", "shapehappens run weekdays", tmp_path, from_wheel)
+    assert len(list(tmp_path.glob("results/weekdays/*/layers.csv"))) == 2
+    assert "image/png" in (tmp_path / "notebooks/23_weekdays.ipynb").read_text(encoding="utf-8")
 
 
 def test_the_front_page_shows_the_readmes_example():
@@ -174,3 +187,7 @@ def test_outside_a_checkout_one_line_says_what_is_needed(command, from_wheel, tm
 def test_a_downloaded_chapter_runs_on_the_installed_package(from_wheel, tmp_path):
     shutil.copy(CHECKOUT / "notebooks/01_playground.py", tmp_path / "chapter.py")
     assert "as a circle" in run("bash", "python chapter.py", tmp_path, from_wheel)
+    shutil.copy(CHECKOUT / "notebooks/08_cues.py", tmp_path / "chapter.py")
+    printed = run("bash", "! python chapter.py 2>&1", tmp_path, from_wheel)
+    assert "The only person that" in printed
+    assert "Unpack the source archive" in printed.splitlines()[-1]

@@ -11,10 +11,11 @@ import pytest
 
 import shapehappens as sh
 from shapehappens._support.files import FRESH_SINCE
-from shapehappens.experiments.runner.verify import largest_difference
+from shapehappens.experiments.runner.differences import TOLERANCE, largest_difference
 from shapehappens.store import Store, Unit, open_unit
 
 PLANTED = ["circular", "linear"]
+RELEASED = Path(__file__).with_name("released")
 
 
 @pytest.fixture
@@ -41,6 +42,7 @@ def test_a_unit_is_computed_once_and_reads_the_same_ever_after(unit, calls, tmp_
     assert provenance["key"] == {"version": 1}
     assert provenance["libraries"]["pandas"] == pd.__version__
     assert provenance["seconds"] > 0
+    assert provenance["recordings"] == [] and "analysis" not in provenance  # no model ran
 
 
 def test_a_changed_key_recomputes(unit, calls, tmp_path):
@@ -95,7 +97,7 @@ def test_a_newer_format_is_not_overwritten(unit, tmp_path):
 
 
 def test_a_folder_of_the_first_release_opens_by_its_path(tmp_path):
-    (folder,) = Path(__file__).with_name("released").glob("*/")
+    (folder,) = RELEASED.glob("*untrained*/")
     opened = open_unit(str(folder))
     assert opened.provenance["about"]["seed"] == 1 and opened.provenance["format"] == 1
     assert opened.tables.keys() == {"verdicts", "circle"}
@@ -110,6 +112,12 @@ def test_a_folder_of_the_first_release_opens_by_its_path(tmp_path):
         open_unit(tmp_path)
 
 
+def test_a_folder_with_a_geometry_from_release_0_3_opens():
+    (folder,) = RELEASED.glob("before-*/")
+    (geometry, *_) = open_unit(folder).tables["geometry"]["geometry"]
+    assert geometry.distances(0).shape == (9, 9) and sh.discover(geometry).best is None
+
+
 def test_a_geometry_is_stored_with_its_table_and_guarded_like_it(tmp_path, rng):
     days = np.arange(70) % 7
     found = [sh.discover(sh.plant(shape, days, 20, 0.05, rng), days) for shape in PLANTED]
@@ -120,9 +128,9 @@ def test_a_geometry_is_stored_with_its_table_and_guarded_like_it(tmp_path, rng):
     for geometry, original in zip(stored["shapes"]["geometry"], found, strict=True):
         assert sh.discover(geometry).best == original.best
         pd.testing.assert_frame_equal(geometry.distances(0), original.geometry.distances(0))
-    assert largest_difference(stored, {"shapes": table}).is_tolerable
+    assert largest_difference(stored, {"shapes": table}).share <= TOLERANCE
     swapped = table.assign(geometry=table["geometry"].to_numpy()[::-1])
-    assert not largest_difference(stored, {"shapes": swapped}).is_tolerable
+    assert largest_difference(stored, {"shapes": swapped}).share > TOLERANCE
 
     file = tmp_path / unit.path / "shapes-1.safetensors"
     file.write_bytes(file.read_bytes()[:-1] + b"?")

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..manifolds.ridge import Alpha
 from ..manifolds.subspaces import Subspace, as_long_as
-from .damage import RANDOM, SMDS, TOP, ablations, dealt, noise_conditions
+from .damage import RANDOM, SMDS, TOP, ablations, dealt, noises
 from .values import Values
 
 NOISE_SIZE = 1.5  # times the typical distance of a state from the mean state
@@ -32,10 +32,10 @@ def damage(
     """Yield noise and ablation for `states`. The first order is true; `codes` go with the fit."""
     own, *others = (Subspace(fitted_on, order.points[codes], alpha) for order in orders)
     first, second = rng.integers(2**31, size=2)
-    noises = noise_conditions(own, fitted_on, NOISE_SIZE, len(states), DRAWS, first)
+    noisy = noises(own, fitted_on, NOISE_SIZE, len(states), DRAWS, first)
     steps = rng.normal(size=(len(states), len(own.weights)))
     for edit, kinds, shuffled in (
-        (NOISE, {each.kind: each.edit for each in noises}, [o.move(steps) for o in others]),
+        (NOISE, noisy, [o.move(steps) for o in others]),
         (
             ABLATE,
             ablations(own, fitted_on, states, DRAWS, second),

@@ -27,8 +27,8 @@ def verify(
 ) -> None:
     """Recompute stored tables and compare, overwriting nothing.
 
-    Fails if a unit is missing or damaged, a verdict or other text differs, or a number does by more than
-    the tolerance, rounding aside.
+    Fails if a unit is missing or damaged, a verdict or other text differs, or a number does by
+    more than the tolerance, rounding aside.
     """
     from ..experiments.runner import verify as check
     from ..experiments.runner.differences import TOLERANCE

@@ -7,20 +7,6 @@ from .layout import Layout
 from .shapes import ShapeLike, as_shape
 
 
-def draw_labels(shape: str, n: int, rng: np.random.Generator) -> np.ndarray:
-    """Draw labels that cover the named shape evenly.
-
-    Numbers run from 1 to 100, so that every shape of the paper is a possible rival.
-    """
-    if shape == "cluster":
-        return rng.integers(1, 5, n)
-    if as_shape(shape).n_columns == 2:
-        return np.column_stack(
-            [np.degrees(np.arcsin(rng.uniform(-1, 1, n))), rng.uniform(-180, 180, n)]
-        )
-    return 100 ** rng.uniform(0, 1, n) if shape.startswith("log_") else rng.uniform(1, 100, n)
-
-
 def plant(
     shape: ShapeLike, y: np.ndarray, d: int, noise: float, rng: np.random.Generator
 ) -> np.ndarray:

@@ -16,7 +16,6 @@ Alpha = float | Literal["auto"]
 Fold = tuple[np.ndarray, np.ndarray]
 Pairs = tuple[np.ndarray, np.ndarray]
 
-PAPER_ALPHA = 0.1
 AUTO_SHARE = 0.1
 PARTNERS = 16
 

@@ -2,10 +2,12 @@ from collections import Counter
 
 import pytest
 
-from shapehappens.experiments import activations, store_for
-from shapehappens.experiments.catalogue import Model
+from shapehappens.experiments import subjects
 from shapehappens.experiments.runner import chapters as book
 from shapehappens.experiments.runner import plan
+from shapehappens.experiments.runner.notebooks import defined_study
+from shapehappens.experiments.subjects import Model
+from shapehappens.experiments.tables import store_for
 from shapehappens.profiles import PROFILES, get_profile, with_models
 
 
@@ -28,31 +30,46 @@ def test_a_dry_run_lists_what_is_done_and_what_a_model_of_ones_own_adds(
     run, make_model, monkeypatch, checkout
 ):
     make_model().save_pretrained("mine")
-    monkeypatch.setattr(plan, "_download", lambda name, revision: "at hand")
+    monkeypatch.setattr(plan, "download_size", lambda name, revision: "at hand")
     lines = list(book.dry_run(["cities"], with_models("book", "mine"), {}, False))
     to_do = [line for line in lines if line.startswith("to do")]
     assert Counter(line.split()[2].partition("-")[0] for line in to_do) == {
         "cities/mine": 1,
-        "replica/mine": 6,
+        "duration_plane/mine": 1,
     }
-    done = sum(line.startswith("done") for line in lines)
-    assert f"{done + 7} units: {done} done, 7 to do." in lines and done > 8
+    assert "10 units: 8 done, 2 to do." in lines
     assert store_for(with_models("book", "mine")).root.is_relative_to(checkout / "_runs")
     assert run("run cities --dry-run").endswith("at hand")
 
 
-def test_a_dry_run_of_the_paper_profile_needs_no_access_to_its_models(run, monkeypatch):
-    def gated(name):
-        return OSError(f"Model '{name}' is gated.")
+def test_a_dry_run_says_how_much_room_the_activations_take(run, make_model):
+    make_model(hidden_size=4096, intermediate_size=8, num_hidden_layers=15).save_pretrained("wide")
+    lines = book.dry_run(["cities"], with_models("book", "wide"), {}, False)
+    (line,) = [line for line in lines if "wide: " in line]
+    size = 500 * 4 * 16 * 4096 * 4 / 1e9  # prompts, sites, layers, dimensions, bytes
+    assert line.endswith(f"up to {size:.1f} GB in memory, and {2 * size:.1f} GB in the cache")
 
-    monkeypatch.setattr(activations, "_newest", gated)
+
+def test_a_dry_run_of_the_paper_profile_needs_no_access_to_its_models(run, monkeypatch):
+    monkeypatch.setattr(subjects, "newest_commit", lambda name: None)
     monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: [])
-    lines = "\n".join(book.dry_run(["shapes", "interventions", "pretraining"], "paper", {}, False))
-    assert "to do  temporal/Llama-3.1-70B-Instruct-date-" in lines
+    lines = "\n".join(book.dry_run(["scoreboard"], "paper", {}, False))
+    assert "to do  temporal/Llama-3.1-70B-Instruct-date-authors-" in lines
     assert "google/gemma-2-2b-it: cannot be reached" in lines
-    assert "stuck  pretraining: Name a corpus" in lines
-    with pytest.raises(OSError, match="gated"):
-        activations.load_afresh(PROFILES["paper"].families[0])
+    assert "stuck  pretraining: ValueError: Name a corpus" in lines
+
+
+@pytest.mark.parametrize(
+    "study", ["temporal", "cues", "noise", "steering", "cities", "duration_plane"]
+)
+def test_every_study_of_the_paper_runs_on_the_chosen_models(study, run, monkeypatch):
+    def models(profile):
+        units = defined_study(study, {"profile": profile}).units(store_for(profile))
+        return {unit.about["model"] for unit in units}
+
+    monkeypatch.setattr(subjects, "newest_commit", lambda name: "abc")
+    assert {model.label for model in PROFILES["paper"].families} <= models("paper")
+    assert "mine" in models(with_models("book", "org/mine"))
 
 
 def test_a_readers_own_models_get_a_folder_of_their_own():

@@ -1,6 +1,7 @@
 import shutil
 import sys
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,8 @@ import pytest
 from shapehappens._support.files import cache_folder
 from shapehappens.cli import main
 from shapehappens.experiments.runner import verify
-from shapehappens.store import Store, Unit
+from shapehappens.experiments.runner.differences import TOLERANCE, largest_difference
+from shapehappens.store import Store, Unit, open_unit
 
 TABLE = pd.DataFrame(
     {
@@ -21,6 +23,9 @@ TABLE = pd.DataFrame(
         "tested": True,
     }
 )
+
+
+KEY = {"arguments": {"n": 3}, "code": "old"}
 
 
 def changed(column, value):
@@ -47,9 +52,9 @@ def changed(column, value):
 )
 def test_only_rounding_is_tolerated(table, passes):
     for pair in ((TABLE, table), (table, TABLE)):
-        assert verify.largest_difference(*({"t": each} for each in pair)).is_tolerable == passes
-    assert verify.largest_difference({"t": table}, {"t": table}).gap == 0
-    assert not verify.largest_difference({"t": table}, {"u": table}).is_tolerable
+        assert (largest_difference(*({"t": each} for each in pair)).share <= TOLERANCE) == passes
+    assert largest_difference({"t": table}, {"t": table}).gap == 0
+    assert largest_difference({"t": table}, {"u": table}).share > TOLERANCE
 
 
 @pytest.mark.parametrize(
@@ -66,16 +71,16 @@ def test_only_rounding_is_tolerated(table, passes):
 def test_a_p_value_may_not_cross_the_level_of_its_test(column, old, new, passes):
     tables = [{"t": pd.DataFrame({column: [1, p]})} for p in (old, new)]
     for pair in (tables, tables[::-1]):
-        found = verify.largest_difference(*pair)
-        assert found.is_tolerable == passes != ("a verdict changed" in str(found))
+        found = largest_difference(*pair)
+        assert (found.share <= TOLERANCE) == passes != ("a verdict changed" in str(found))
 
 
 @pytest.fixture
 def units(tmp_path, monkeypatch):
-    units = [Unit("cities", {"model": name}, {}, lambda: {"scores": TABLE}) for name in "abc"]
+    units = [Unit("cities", {"model": name}, KEY, lambda: {"scores": TABLE}) for name in "abc"]
     Store(tmp_path).gather(units)
     monkeypatch.setenv("SHAPEHAPPENS_RESULTS", str(tmp_path))
-    monkeypatch.setattr(verify, "units_of", lambda *_: units)
+    monkeypatch.setattr(verify, "defined_study", lambda *_: Mock(units=lambda store: units))
     return units
 
 
@@ -111,6 +116,31 @@ def test_a_deleted_unit_fails(options, units, command, tmp_path):
     shutil.rmtree(tmp_path / units[1].path)
     status, lines = command(f"cities {options}")
     assert status == 1 and lines[0].startswith(f"FAILED {units[1].path}: it is missing")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_damaged_unit_fails_whichever_is_drawn(seed, units, command, tmp_path):
+    (tmp_path / units[1].path / "scores.csv").write_text("score\n1\n")
+    status, lines = command(f"cities --sample 1 --seed {seed}")
+    assert status == 1 and "scores.csv has changed" in lines[0]
+
+
+@pytest.mark.parametrize("table", [TABLE, changed("score", 0.9)], ids=["same", "moved"])
+def test_a_rewrite_is_carried_over_only_if_no_number_moved(table, units, command, tmp_path):
+    calls, is_same = [], table is TABLE
+
+    def compute():
+        calls.append(1)
+        return {"scores": table}
+
+    old = units[0].path.name
+    units[:] = [replace(unit, key=KEY | {"code": "new"}, compute=compute) for unit in units]
+    units[2] = replace(units[2], key={"arguments": {"n": 4}, "code": "new"})
+    assert command("cities --carry")[0] == (0 if is_same else 1) and len(calls) == 1
+    stored = [Store(tmp_path).read(unit) is not None for unit in units]
+    assert stored == [is_same, is_same, False]
+    if is_same:
+        assert open_unit(tmp_path / units[0].path).provenance["carried"][0]["from"] == old
 
 
 def test_verify_can_take_some_of_the_units(units, command):

@@ -1,108 +1,173 @@
-"""The scoreboard's answers follow its figures, and the full list leaves nothing out."""
+"""Each rule gives each of its three answers, on stored tables that are altered to deserve it."""
 
 import re
+from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from shapehappens.experiments import results
-from shapehappens.experiments.every_claim import PARTS, every_claim
-from shapehappens.experiments.runner.chapters import find_chapters
-from shapehappens.experiments.runner.plan import experiments_of
-from shapehappens.experiments.scoreboard import scoreboard
+from shapehappens.experiments.catalogue import GPT2
+from shapehappens.experiments.published import OPEN_CLASSES, REPORTED
+from shapehappens.experiments.scoreboard import CLAIMS, scoreboard
 from shapehappens.profiles import PROFILES
 
 BOOK = PROFILES["book"]
+YES, NO, UNSURE = "Yes", "No", "Cannot tell"
 
-
-@pytest.fixture(scope="module")
-def tables():
-    return {name: results(name) for name in experiments_of(*find_chapters(["every_claim"]))}
-
-
-@pytest.fixture(scope="module")
-def board(tables):
-    return scoreboard(tables, BOOK)
-
-
-@pytest.fixture(scope="module")
-def claims(tables):
-    return every_claim(tables, BOOK)
-
-
-def changed(tables, experiment, name, change):
-    return tables | {experiment: tables[experiment] | {name: change(tables[experiment][name])}}
-
-
-def test_every_answer_is_borne_out_and_short(board):
-    answers = [*board["reproduces"], *board["survives"]]
-    assert len(board) == 12 and all(answer.is_borne_out for answer in answers)
-    assert not [answer for answer in answers if re.search(r"\bnan\b", answer.figures)]
-    assert max(len(str(answer)) for answer in answers) < 180
-
-
-def flattered_twin(rows):
-    return rows.assign(held_out=rows["held_out"].where(rows["model"] != BOOK.control.label, 9))
-
-
-@pytest.mark.parametrize(
-    ("claim", "experiment", "table", "change"),
-    [
-        ("lengths", "temporal", "layers", flattered_twin),
-        ("hours", "sensitivity", "verdicts", lambda rows: rows.assign(verdict="none")),
-        ("dates", "temporal", "verdicts", lambda rows: rows.replace("cluster", "ordered")),
-        ("noise", "larger", "repeat", lambda rows: rows.assign(gap_high=0.1)),
-        ("use", "teaching", "exam", lambda rows: rows.assign(low=0.3)),
-    ],
-    ids=["the twin passes", "a blind test", "an ordered twin", "a wide interval", "guessing"],
+ALL = "index == index"
+TWIN, ADDED = "model.str.contains('untrained')", "model.str.endswith('circle')"
+COUNTS = "model == 'word counts'"
+OWN = f"not ({TWIN} or {ADDED} or {COUNTS})"
+PAPERS_SHAPE = (
+    "(" + " or ".join(f"task == '{t}' and shape == '{s}'" for t, s in REPORTED.items()) + ")"
 )
-def test_an_answer_goes_when_its_evidence_does(claim, experiment, table, change, tables):
-    again = scoreboard(changed(tables, experiment, table, change), BOOK)
-    assert str(again.loc[claim, "survives"]).startswith("**Not judged.**")
+PAPERS_NOISE, OUR_NOISE = "kind == 'SMDS, α = 0.1'", "kind == 'SMDS subspace'"
+CONTENT = f"group in {OPEN_CLASSES}"
 
 
-def test_the_full_list_covers_every_figure_and_table():
-    def numbers(kind, *parts):
-        sources = " ".join(claim.source for part in parts for claim in PARTS[part])
-        lists = re.findall(rf"{kind} ([\d, ]+)", sources)
-        return {int(number) for number in re.findall(r"\d+", " ".join(lists))}
-
-    assert numbers(r"Fig\.", "shapes", "edits") == set(range(1, 17))
-    assert numbers("Tables?", "shapes") == set(range(1, 8))
-    assert numbers(r"Fig\.", "poster") == {2, 3, 4}
+def put(table, rows, **values):
+    return table, rows, values
 
 
-def test_each_claim_has_a_rule_and_a_null_result_its_smallest_effect(claims):
-    assert all(claims["rule"]) and len(claims) == sum(map(len, PARTS.values()))
-    for found in claims["found"]:
-        assert not re.search(r"\bnan\b|not given", found.measured)
-        assert found.passed or not len(found.cases) or found.detectable
+def circle(own, twin="cluster", added="circular"):
+    said = {OWN: own, TWIN: twin, ADDED: added}
+    return [put("verdicts", rows, verdict=verdict) for rows, verdict in said.items()]
 
 
-def test_the_twin_is_held_to_the_same_rule(tables, claims):
-    def flatter(rows):
-        return rows.assign(km=rows["km"].where(rows["model"] != BOOK.control.label, 0))
-
-    again = every_claim(changed(tables, "cities", "errors", flatter), BOOK)
-    assert [each["twin"]["shapes", "world"].passed for each in (claims, again)] == [0, 1]
+def scores(*pairs, column="score"):
+    """Set a column to 1 in every row, and then to a value in some."""
+    level = put("scores", ALL, score=1, shuffled=1, score_std=0.1)
+    return [level, *(put("scores", rows, **{column: value}) for rows, value in pairs)]
 
 
-def test_solvers_that_only_guess_give_no_evidence(tables):
-    for experiment in ("teaching", "periods", "durations", "hours"):
-        tables = changed(tables, experiment, "exam", lambda rows: rows.assign(low=0.3))
-    assert not any(len(found.cases) for found in every_claim(tables, BOOK)["found"]["solvers"])
+def costs(*pairs):
+    harmless = put("draws", ALL, correct_change=0)
+    return [harmless, *(put("draws", rows, correct_change=-loss) for rows, loss in pairs)]
 
 
-def test_a_weak_seed_counts_like_the_others(tables, claims):
-    def marks(rows):
-        return rows.assign(low=np.where(rows["solver"] == "seed 0", 0.3, rows["low"]))
-
-    weak = every_claim(changed(tables, "teaching", "exam", marks), BOOK)["found"]["solvers"]
-    assert [f.measured for f in weak] == [f.measured for f in claims["found"]["solvers"]]
-    assert list(weak["closes"].models) == ["seed 0", "seed 1", "seed 2"]
+def reached(*edits):
+    never = put("test", ALL, share=0.04, low=0.02, high=0.08)
+    return [never, put("test", f"edit in {edits}", share=0.5, low=0.4, high=0.6)]
 
 
-def test_a_claim_whose_tables_are_not_given_leaves_the_others_as_they_are(tables, claims):
-    fewer = every_claim({name: tables[name] for name in ("cities", "temporal")}, BOOK)["found"]
-    assert fewer["shapes", "world"].measured == claims["found"]["shapes", "world"].measured
-    assert "`windows`" in fewer["shapes", "windowed_circle"].measured
+def evenness(content):
+    columns = {"full": "isoscore", "equal": "value"}
+    return [
+        put(table, rows, **{column: value})
+        for table, column in columns.items()
+        for rows, value in {ALL: 0.1, CONTENT: content}.items()
+    ]
+
+
+def left(true, shuffled):
+    runs = {"task == 'gaze'": true, "task == 'shuffled gaze'": shuffled}
+    return [put("layers", rows, linear_id=value) for rows, value in runs.items()]
+
+
+def sorted_runs(isoscore):
+    orders = {ALL: isoscore, "order == 'random'": 0.12}
+    return [put("checkpoints", rows, isoscore=value) for rows, value in orders.items()]
+
+
+def unseen(own):
+    return [put("layers", ALL, held_out=2), put("layers", OWN, held_out=own)]
+
+
+LOG, SPHERE, WHOLE = "shape == 'log_linear'", "shape == 'sphere'", "reading == 'whole prompt'"
+CASES = [
+    *(
+        case
+        for claim in ("dates", "hours")
+        for case in [
+            (claim, [*scores((OWN, 3)), *circle("circular")], YES, YES),
+            (claim, [*scores((ADDED, 3)), *circle("curve")], NO, NO),
+            (claim, [*scores(), *circle("curve", added="ordered")], UNSURE, UNSURE),
+            (claim, [*scores((OWN, 3)), *circle("ordered")], YES, UNSURE),
+            (claim, [*scores((OWN, 3)), *circle("circular", twin="circular")], YES, NO),
+        ]
+    ),
+    ("lengths", [*scores((LOG, 3)), *unseen(4)], YES, YES),
+    ("lengths", [*scores((LOG, 0)), *unseen(1)], NO, NO),
+    ("lengths", [*scores(), *unseen(2)], UNSURE, UNSURE),
+    ("scores", scores((OWN, 3)), YES, YES),
+    ("scores", scores((OWN, 0)), NO, NO),
+    ("scores", scores(), UNSURE, UNSURE),
+    ("scores", scores((OWN, 3), (COUNTS, 4)), YES, NO),
+    (
+        "winners",
+        scores((f"{PAPERS_SHAPE} and {OWN}", 3), (f"{PAPERS_SHAPE} and {COUNTS}", 0)),
+        YES,
+        YES,
+    ),
+    ("winners", scores((PAPERS_SHAPE, 3)), YES, NO),
+    ("winners", scores((PAPERS_SHAPE, 0)), NO, UNSURE),
+    ("winners", scores((PAPERS_SHAPE, 0.95)), UNSURE, UNSURE),
+    ("clusters", scores((WHOLE, 7)), YES, YES),
+    ("clusters", scores((WHOLE, 7), ("task == 'date_season'", 7)), YES, NO),
+    ("clusters", scores(("task == 'date_season'", 7)), YES, UNSURE),
+    ("clusters", scores((ALL, 0)), NO, UNSURE),
+    ("clusters", scores(), UNSURE, UNSURE),
+    ("noise", costs((PAPERS_NOISE, 0.4)), YES, YES),
+    ("noise", costs((OUR_NOISE, 0.4)), NO, NO),
+    ("noise", costs(), UNSURE, UNSURE),
+    ("noise", [*costs((PAPERS_NOISE, 0.4)), put("clean", ALL, above_chance=False)], UNSURE, UNSURE),
+    ("turning", reached("best turn", "to a held-out month"), YES, YES),
+    ("turning", reached("whole activation"), NO, NO),
+    ("turning", reached("no edit"), UNSURE, UNSURE),
+    ("turning", [*reached("best turn"), put("clean", ALL, above_chance=False)], UNSURE, UNSURE),
+    ("cities", scores((SPHERE, 2)), YES, YES),
+    ("cities", scores((SPHERE, 0)), NO, NO),
+    ("cities", scores((SPHERE, 0.95)), UNSURE, UNSURE),
+    ("word_classes", evenness(0.2), YES, YES),
+    ("word_classes", evenness(0.05), NO, NO),
+    ("word_classes", evenness(0.1), UNSURE, UNSURE),
+    ("gaze", left(50, 500), YES, YES),
+    ("gaze", left(50, 40), YES, NO),
+    ("gaze", left(500, 500), NO, UNSURE),
+    ("gaze", [*left(500, 500), put("scores", ALL, low=-0.1)], UNSURE, UNSURE),
+    ("curricula", sorted_runs(0.04), YES, YES),
+    ("curricula", sorted_runs(0.2), NO, NO),
+    ("curricula", sorted_runs(0.12), UNSURE, UNSURE),
+]
+
+
+@pytest.fixture(scope="module")
+def stored():
+    return {name: results(claim.study, where=claim.where) for name, claim in CLAIMS.items()}
+
+
+def words(claim, changes, stored, settings=BOOK):
+    tables = {name: table.copy() for name, table in stored[claim].items()}
+    for table, rows, values in changes:
+        tables[table].loc[tables[table].query(rows).index, list(values)] = list(values.values())
+    return [answer.word for answer in CLAIMS[claim].rule(tables, settings)]
+
+
+@pytest.mark.parametrize(("claim", "changes", "reproduces", "survives"), CASES)
+def test_an_answer_follows_its_tables(claim, changes, reproduces, survives, stored):
+    assert words(claim, changes, stored) == [reproduces, survives]
+
+
+def test_those_cases_have_every_answer_to_both_questions_of_every_claim():
+    for question in (2, 3):
+        tried = {(case[0], case[question]) for case in CASES}
+        assert tried == {(claim, word) for claim in CLAIMS for word in (YES, NO, UNSURE)}
+
+
+def test_with_a_model_of_ones_own_the_answer_is_about_that_model(stored):
+    only_gpt2 = [*circle("curve"), put("verdicts", "model == 'gpt2'", verdict="circular")]
+    assert words("hours", only_gpt2, stored)[1] == NO
+    assert words("hours", only_gpt2, stored, replace(BOOK, own=GPT2))[1] == YES
+
+
+def test_every_answer_has_its_figures_and_is_short():
+    figures = [answer.figures for answers in scoreboard().values() for answer in answers]
+    assert not [text for text in figures if re.search(r"\bnan\b|Not run", text)]
+    assert max(map(len, figures)) < 200
+
+
+def test_a_claim_that_was_not_run_leaves_the_others_as_they_are(tmp_path):
+    (tmp_path / "corpus.txt").write_text("A corpus that no run has seen.")
+    board, usual = scoreboard(corpus=str(tmp_path / "corpus.txt")), scoreboard()
+    assert [name for name in CLAIMS if board[name] != usual[name]] == ["curricula"]
+    assert "shapehappens run pretraining" in board["curricula"][1].figures

@@ -12,12 +12,9 @@ from accelerate.utils import get_max_memory, send_to_device
 import shapehappens as sh
 from shapehappens.data.tasks.names import NAMES
 from shapehappens.experiments.corpora import labelled
-from shapehappens.experiments.corpora.stand_in import stand_in
-from shapehappens.experiments.solver.lessons import PEOPLE, lesson, questions
-from shapehappens.experiments.training import loop, pretrain
+from shapehappens.experiments.training import pretrain
 from shapehappens.experiments.training.finetune import finetune
 from shapehappens.experiments.training.schedule import Architecture, Schedule
-from shapehappens.experiments.training.teach import restore, teach
 from shapehappens.models.load import pick_device
 
 # Falling back on the plain pass would hide a fault in the fast one.
@@ -55,20 +52,16 @@ def load(folder, device="cpu", **options):
     return sh.load_model(folder, device=device, **options)[0]
 
 
-def lessons(numbers):
-    return questions(lesson(int(number), "taught") for number in numbers)
-
-
 def readings(model, tokenizer):
-    """Record, edit at every layer, profile, generate and swap. The last two give choices."""
+    """Record, edit at every layer, profile, generate, and edit two sites at once."""
     rng, given = np.random.default_rng(0), {"tokenizer": tokenizer, "logits": True}
     recording = sh.record(model, PROMPTS, generate=True, progress=False, **given)
     replay, width = sh.Replay(model, PROMPTS, **given), model.config.hidden_size
     edited = [replay.run(rng.normal(size=width) / 4, layer) for layer in (2, 0, 1)]
     profile = sh.layer_profile(model, PROMPTS, tokenizer=tokenizer, progress=False)
-    asked = lessons(range(2))
-    edits = rng.normal(size=(len(asked), len(PEOPLE), width))
-    swapped = sh.intervene(model, asked, edits, layer=1, site=PEOPLE, tokenizer=tokenizer)
+    both = PROMPTS.assign(N_start=0, N_end=PROMPTS["text"].str.index(" "))
+    edits = rng.normal(size=(len(both), 2, width))
+    twice = sh.intervene(model, both, edits, layer=1, site=["N", "TE"], tokenizer=tokenizer)
     numbers = {
         "recorded states": np.stack(list(recording.values())),
         "recorded logits": recording.logits,
@@ -78,7 +71,7 @@ def readings(model, tokenizer):
     }
     choices = {
         "generated": recording.answers["generated"].to_numpy(),
-        "swapped": swapped.answers["predicted"].to_numpy(),
+        "edited twice": twice.answers["predicted"].to_numpy(),
     }
     return numbers, choices
 
@@ -241,42 +234,16 @@ def gpu(request):
     return "cuda:0"
 
 
-@pytest.mark.parametrize(
-    ("dtype", "tolerance"), [("float32", 0.01), pytest.param("bfloat16", 0.2, marks=needs_gpu)]
-)
-def test_teaching_killed_and_resumed(gpu, dtype, tolerance, save, tokenizer, tmp_path, monkeypatch):
-    folder = save()
-    monkeypatch.setattr(loop, "SECONDS_BETWEEN_SAVES", 0)
-
-    def course(device, dtype, dies_at=None):
-        def questions_of(numbers):
-            if dies_at in numbers:
-                raise KeyboardInterrupt
-            return lessons(numbers)
-
-        settings = {"checkpoints": (0, 6), "batch": 2, "learning_rate": 0.03, "frozen": 1}
-        model, cache = load(folder).to(device), tmp_path / device[:3]
-        teach(model, tokenizer, questions_of, lessons([99]), cache, dtype=dtype, **settings)
-        restore(model := load(folder).to(device), cache, 6)
-        return weights(model) - weights(load(folder))
-
-    with pytest.raises(KeyboardInterrupt):
-        course(gpu, dtype, dies_at=6)
-    found, expected = course(gpu, dtype), course("cpu", "float32")
-    print(f"change of the weights: {(gap := (found - expected).norm() / expected.norm()):.1e}")
-    assert gap < tolerance
-
-
 def weights(model):
     return torch.nn.utils.parameters_to_vector(model.parameters()).detach().cpu()
 
 
 @pytest.fixture(scope="module")
-def sentences():
-    return list(labelled.wikineural("it", "val", stand_in)["text"])
+def sentences(toy):
+    return list(labelled.wikineural("it", "val", toy)["text"])
 
 
-def test_pretraining(gpu, sentences, tmp_path):
+def test_pretraining(gpu, sentences):
     pieces = pretrain.train_tokenizer(sentences, 400)
 
     def losses(device):
@@ -287,8 +254,7 @@ def test_pretraining(gpu, sentences, tmp_path):
         def measure():
             return [{"loss": pretrain.held_out_loss(model, pieces, sentences)}]
 
-        schedule, file = Schedule(2, 12, 1e-3), tmp_path / device[:3]
-        log = pretrain.pretrain(model, pieces, sentences, schedule, file, measure, 2)
+        log = pretrain.pretrain(model, pieces, sentences, Schedule(2, 12, 1e-3), measure, 2)
         return np.array([row["loss"] for row in log])
 
     found, expected = losses(gpu), losses("cpu")
@@ -298,16 +264,14 @@ def test_pretraining(gpu, sentences, tmp_path):
 
 
 @pytest.mark.parametrize("task", ["parts_of_speech", "sentiment", "complexity", "gaze"])
-def test_fine_tuning(gpu, task, sentences, make_model, tmp_path):
+def test_fine_tuning(gpu, task, sentences, make_model, toy):
     pieces = pretrain.train_tokenizer(sentences, 400)
-    tables = (
-        labelled.gaze("en_3", stand_in) if task == "gaze" else getattr(labelled, task)(stand_in)
-    )
+    tables = labelled.gaze("en_3", toy) if task == "gaze" else getattr(labelled, task)(toy)
 
     def change(device):
         model = make_model("bert", hidden_dropout_prob=0, attention_probs_dropout_prob=0)
         before = weights(model)
-        finetune(model.to(device), pieces, *tables, Schedule(2, 16, 1e-3), tmp_path / device[:3])
+        finetune(model.to(device), pieces, *tables, Schedule(2, 16, 1e-3))
         return weights(model) - before
 
     found, expected = change(gpu), change("cpu")

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 from shapehappens import discover, plant, shapes
-from shapehappens.experiments.method.error_rates import open_curve
 from shapehappens.inference.curves import Predictor
 from shapehappens.inference.kernels import bumps, unit_spread
 
@@ -39,9 +38,9 @@ def test_bumps_stand_for_the_gaussian_kernel(rng):
     assert features @ features.T == pytest.approx(np.exp(-50 * (points - points.T) ** 2), abs=1e-3)
 
 
-def test_an_open_curve_that_no_shape_fits_is_called_a_curve(rng):
+def test_an_open_curve_that_no_shape_fits_is_called_a_curve(rng, open_curve):
     noise = 0.1 * rng.normal(size=(120, 64))
-    results = [quick(open_curve(Y, rng) + noise, Y) for _ in range(8)]
+    results = [quick(open_curve(Y) + noise, Y) for _ in range(8)]
     assert "circular" in {found.nearest for found in results}
     assert not {found.best for found in results} & {"cluster", None}
     worst = min((found for found in results if found.gap.low > 0.25), key=lambda found: found.fit)

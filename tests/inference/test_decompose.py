@@ -4,7 +4,6 @@ import pytest
 
 from shapehappens import decompose, plant, shapes
 from shapehappens._support.arrays import Activations
-from shapehappens.experiments.method.error_rates import open_curve
 
 NUMBERS = np.arange(1, 151)
 WEEK = pd.DataFrame({"day": np.arange(168) // 24, "hour": np.arange(168) % 24})
@@ -56,11 +55,11 @@ def test_a_line_and_a_slow_circle_are_both_found(period, rng):
     assert found.parts["period"].max() == pytest.approx(period, rel=0.03)
 
 
-def test_curves_walks_and_words_have_no_period(rng):
+def test_curves_walks_and_words_have_no_period(rng, open_curve):
     for _ in range(3):
         noise = 0.1 * rng.normal(size=(150, 64))
         words = rng.normal(size=(50, 64))[NUMBERS % 50]
-        curve = open_curve(NUMBERS, rng) + noise  # its ends may happen to meet
+        curve = open_curve(NUMBERS) + noise  # its ends may happen to meet
         assert not decompose(curve, NUMBERS).parts["period"].lt(140).any()
         assert named(decompose(noise.cumsum(axis=0), NUMBERS)) == [("label", "curve")]
         assert named(decompose(words + noise, NUMBERS % 50)) == [("label", "cluster")]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shapehappens import discover, shapes, sweep
-from shapehappens.manifolds.planted import draw_labels, plant
+from shapehappens.manifolds.planted import plant
 
 WEEK = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 
@@ -33,8 +33,8 @@ def months_as_arbitrary_vectors(rng, n=150):
         "flat",
     ],
 )
-def test_a_planted_shape_is_found_in_its_layer(shape, rng):
-    y = draw_labels(shape, 120, rng)
+def test_a_planted_shape_is_found_in_its_layer(shape, rng, draw_labels):
+    y = draw_labels(shape, 120)
     X = rng.normal(size=(120, 3, 30))
     X[:, 1] = plant(shape, y, 30, 0.1, rng)
     found = quick(X, y)

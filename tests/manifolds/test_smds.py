@@ -9,8 +9,8 @@ from sklearn.model_selection import GroupKFold, KFold
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
-from shapehappens import SMDS, shapes, sweep
-from shapehappens.manifolds.planted import draw_labels, plant
+from shapehappens import SMDS, best_scores, shapes, sweep
+from shapehappens.manifolds.planted import plant
 from shapehappens.manifolds.shapes import CITY_SHAPES, PAPER_SHAPES
 
 
@@ -36,8 +36,8 @@ def test_scikit_learn_conventions(estimator, check):
 
 @pytest.mark.parametrize("d", [12, 90], ids=["n above d", "n below d"])
 @pytest.mark.parametrize("shape", [*PAPER_SHAPES, *CITY_SHAPES], ids=lambda shape: shape.name)
-def test_sweep_and_estimator_equal_the_paper(shape, d, rng):
-    y = draw_labels(shape.name, 50, rng)
+def test_sweep_and_estimator_equal_the_paper(shape, d, rng, draw_labels):
+    y = draw_labels(shape.name, 50)
     X = 40 + np.stack([plant(shape, y, d, noise, rng) for noise in (0.1, 1)], axis=1)
     X[:, :, 0] *= 300  # as in a residual stream
     ideal, folds = shape.distances(y), list(KFold(5).split(X))
@@ -88,8 +88,8 @@ def test_the_default_does_not_collapse_when_n_is_near_d(rng):
     assert sweep(X, y, "circular")["score"].item() > 1.2
 
 
-def test_negative_mass_is_reported_for_curved_distances(rng):
-    X, y = rng.normal(size=(60, 4)), draw_labels("sphere", 60, rng)
+def test_negative_mass_is_reported_for_curved_distances(rng, draw_labels):
+    X, y = rng.normal(size=(60, 4)), draw_labels("sphere", 60)
     H = np.eye(60) - 1 / 60
     values = np.linalg.eigvalsh(-0.5 * H @ shapes.Geodesic().distances(y) ** 2 @ H)
     lost = -values[values < 0].sum() / np.abs(values).sum()
@@ -151,3 +151,22 @@ def test_shared_moments_on_two_threads_give_each_folds_own_fit(d, outlier, rng):
     for layer, stress in enumerate(swept["stress"]):
         own = [SMDS().fit(X[a, layer], y[a]).stress(X[b, layer], y[b]) for a, b in folds]
         assert stress == pytest.approx(np.mean(own), rel=1e-5)
+
+
+def test_a_best_score_does_not_profit_from_choosing_its_layer(rng):
+    y, noise = rng.uniform(size=60), rng.normal(size=(60, 300, 20))
+    by_layer = sweep(noise, y, "linear")["score"]
+    luck = best_scores(noise, y, "linear")["score"].item() - by_layer.mean()
+    assert abs(luck) < 0.6 * (by_layer.max() - by_layer.mean())
+
+
+def test_a_best_score_is_that_of_the_planted_layer(rng):
+    y, X = rng.uniform(size=60), rng.normal(size=(60, 5, 20))
+    X[:, 0], X[:, 3] = plant("linear", y, 20, 0.01, rng), plant("linear", y, 20, 0.1, rng)
+    by_layer = sweep(X, y, "linear")["score"]
+    for first_layer, layer in {0: 0, 1: 3}.items():
+        (best,) = best_scores(X, y, "linear", first_layer=first_layer).itertuples()
+        assert (best.layer, best.score) == (layer, pytest.approx(by_layer[layer]))
+        assert best.shuffled < 1 < best.score
+    with pytest.raises(ValueError, match="a layer from 5 on"):
+        best_scores(X, y, "linear", first_layer=5)

@@ -8,8 +8,7 @@ from numpy.testing import assert_allclose
 from safetensors.torch import load_file, save_file
 
 import shapehappens as sh
-from shapehappens.experiments import activations
-from shapehappens.experiments.catalogue import Model
+from shapehappens.experiments.subjects import Model
 
 pytestmark = pytest.mark.filterwarnings("error:Running .* one prompt at a time")
 
@@ -45,7 +44,7 @@ def test_without_its_head_a_model_is_read_and_gives_no_answers(make_model, token
     with pytest.raises(ValueError, match="logits=True needs"):
         sh.record(folder, PROMPTS, logits=True)
     with pytest.raises(ValueError, match="without its output head"):
-        activations.recorded(Model(str(folder)), PROMPTS)
+        Model(str(folder)).record(PROMPTS)
 
 
 def test_a_head_that_is_tied_to_the_embeddings_is_not_missing(make_model, tokenizer, save):
@@ -95,7 +94,7 @@ def test_a_lora_folder_is_its_base_with_the_adapter(make_model, tokenizer, save,
     assert not torch.allclose(torch.tensor(found.logits), before, atol=0.05)
     assert found.answers["generated"].equals(expected.answers["generated"])
     assert found.model == str(folder)
-    cached = activations.recorded(Model(str(folder)), PROMPTS)
+    cached = Model(str(folder)).record(PROMPTS)
     assert_allclose(cached["LP"], expected["LP"], atol=1e-4)
 
     drop(folder / "adapter_model.safetensors", "layers.1.")

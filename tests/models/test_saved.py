@@ -16,10 +16,9 @@ from safetensors.numpy import load_file, save_file
 
 import shapehappens as sh
 from shapehappens._support.arrays import layer_numbers
-from shapehappens.experiments import activations
-from shapehappens.experiments.catalogue import MINI, Model
+from shapehappens.experiments.catalogue import MINI
+from shapehappens.experiments.subjects import Model
 from shapehappens.models.files import write_sealed
-from shapehappens.store import Unit, files_of
 
 PROMPTS = sh.make_task("date", 3)
 
@@ -179,52 +178,31 @@ def test_a_recording_names_the_commit_that_was_loaded():
 
 
 def test_a_damaged_cache_is_recorded_again(folder, tmp_path):
-    expected = activations.recorded(Model(str(folder)), PROMPTS)
+    expected = Model(str(folder)).record(PROMPTS)
     (path,) = (tmp_path / "cache").rglob("*.safetensors")
     flip_a_bit(path, -2)
-    again = activations.recorded(Model(str(folder)), PROMPTS)
+    again = Model(str(folder)).record(PROMPTS)
     for site in expected:
         assert_array_equal(again[site], expected[site])
 
 
 def test_a_cache_of_format_1_is_served(folder, tmp_path):
-    activations.recorded(Model(str(folder)), PROMPTS)
+    Model(str(folder)).record(PROMPTS)
     (path,) = (tmp_path / "cache").rglob("*.safetensors")
     answers = pd.DataFrame({"correct": [1.0, 0.0, np.nan]}).to_json(orient="table", index=False)
     provenance = json.dumps({"device": "cpu", "precision": "float32", "seconds": 1})
     save_file({"LP": np.ones((3, 3, 32))}, path, {"provenance": provenance, "answers": answers})
-    for old in (activations.recorded(Model(str(folder)), PROMPTS), sh.Recording.load(path)):
+    for old in (Model(str(folder)).record(PROMPTS), sh.Recording.load(path)):
         assert (old["LP"] == 1).all() and old.accuracy == 0.5 and old.layers == [0, 1, 2]
 
 
 @pytest.mark.parametrize("revision", [None, "main"])
 def test_a_rewritten_folder_is_another_model(revision, folder, make_model, tokenizer):
     model, other = Model(str(folder), revision), make_model(initializer_range=0.1)
-    before = activations.identity(model)
-    activations.recorded(model, PROMPTS)
-    assert activations.loaded(model) is activations.loaded(model)
+    before = model.key
+    model.record(PROMPTS)
+    assert model.load() is model.load()
     other.save_pretrained(folder)
-    assert revision or activations.identity(model) != before
+    assert model.key != before
     expected = sh.record(other, PROMPTS, tokenizer=tokenizer)["LP"]
-    assert_allclose(activations.recorded(model, PROMPTS)["LP"], expected, atol=1e-5)
-
-
-def test_a_unit_runs_on_the_commit_in_its_key(make_model, tokenizer, monkeypatch):
-    """A worker has its own memory of the hub, which may be older than the key."""
-    models = {"new": make_model(), "newer": make_model(initializer_range=0.1)}
-    monkeypatch.setattr(
-        "shapehappens.models.load.load_model", lambda revision, **_: (models[revision], tokenizer)
-    )
-    model, found = Model("some/model"), []
-
-    def compute():
-        found.append(activations.recorded(model, PROMPTS)["LP"])
-        return {}
-
-    for commit, remembered in {"new": OSError("gated"), "newer": "new"}.items():
-        monkeypatch.setattr(activations, "_newest_on_hub", lambda _, commit=commit: commit)
-        unit = Unit("study", {}, {"model": activations.identity(model)}, compute)
-        monkeypatch.setattr(activations, "_newest_on_hub", lambda _, old=remembered: old)
-        files_of(unit)
-        expected = sh.record(models[commit], PROMPTS, tokenizer=tokenizer)["LP"]
-        assert_allclose(found[-1], expected, atol=1e-5)
+    assert_allclose(model.record(PROMPTS)["LP"], expected, atol=1e-5)

@@ -44,6 +44,16 @@ def test_words_and_sentences_match_a_plain_pass(kind, subword, make_model, make_
     assert len(batch["token"].states) == sum(len(tokenizer.tokenize(text)) for text in TEXTS)
 
 
+def test_word_vectors_come_in_the_order_of_reading(make_model, tokenizer):
+    model, texts = make_model(), ["the first of May was born", "in June"]
+    states, words = sh.word_vectors(model, texts, tokenizer=tokenizer, subword="last")
+    assert list(words["word"]) == " ".join(texts).split()
+    assert words[["text", "position"]][-3:].to_numpy().tolist() == [[0, 5], [1, 0], [1, 1]]
+    for row, text in zip((5, 7), texts, strict=True):
+        expected = plain_states(model, tokenizer, text)[1][-1]
+        np.testing.assert_allclose(states[row, 1], expected, atol=1e-4)
+
+
 def test_a_profile_is_that_of_the_stacked_vectors(make_model, tokenizer, monkeypatch):
     model, texts = make_model("bert"), list(sh.make_task("date", 9)["text"])
     X = np.concatenate([plain_states(model, tokenizer, text)[1][1:] for text in texts])

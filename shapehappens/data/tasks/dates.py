@@ -1,6 +1,5 @@
 """Tasks on the days of a year with no 29th of February."""
 
-import re
 from datetime import date, timedelta
 from functools import cache
 from random import Random
@@ -10,7 +9,6 @@ from .prompt import Phrase, Question, Site, mark
 MONTHS = tuple(
     "January February March April May June July August September October November December".split()
 )
-MONTH_NAME = re.compile(rf"\b(?:{'|'.join(MONTHS)})\b")
 SEASONS = ("spring", "summer", "autumn", "winter")
 TEMPERATURES = ("cold", "warm")
 DAYS = range(1, 366)

@@ -51,19 +51,13 @@ HABITS = {
 }  # fmt: skip
 
 
-def draw_plans(rng: Random) -> tuple[str, list[tuple[int, str]]]:
-    """Draw an undertaking, and three starts and lengths for it. The first plan ends first."""
+def duration(rng: Random) -> Question:
+    """Whose undertaking ends first? All three start in the same year."""
     thing = rng.choice(UNDERTAKINGS)
     length = rng.choice(list(DURATIONS))
     plans = None
     while plans is None:
         plans = _plans_that_end_later(rng, rng.choice(DAYS), length)
-    return thing, plans
-
-
-def duration(rng: Random) -> Question:
-    """Whose undertaking ends first? All three start in the same year."""
-    thing, plans = draw_plans(rng)
     statements = [
         [f"starts a {thing} on the {spell_date(start)} lasting ", mark("TE", words, person == 0)]
         for person, (start, words) in enumerate(plans)
@@ -96,8 +90,8 @@ def _plans_that_end_later(rng: Random, start: int, length: str) -> list[tuple[in
     return [(start, length), second, third] if second[0] != third[0] else None
 
 
-def draw_periods(rng: Random) -> tuple[str, list[str]]:
-    """Draw a habit, and three periods that suit it. The first is the shortest."""
+def periodic(rng: Random) -> Question:
+    """Who does it most often? All three periods suit the habit."""
     ranked = sorted(PERIODS, key=PERIODS.__getitem__)
     period = rng.choice(ranked[:-2])
 
@@ -107,13 +101,7 @@ def draw_periods(rng: Random) -> tuple[str, list[str]]:
     habit = rng.choice(
         [h for h, (least, _) in HABITS.items() if least <= PERIODS[period] and len(rarer(h)) >= 2]
     )
-    return habit, [period, *rng.sample(rarer(habit), 2)]
-
-
-def periodic(rng: Random) -> Question:
-    """Who does it most often?"""
-    habit, periods = draw_periods(rng)
-    period = periods[0]
+    periods = [period, *rng.sample(rarer(habit), 2)]
     statements = [[f"{habit} ", mark("TE", words, words == period)] for words in periods]
     columns = {"label": PERIODS[period], "group": period}
     return Question(statements, f"The person who {habit} most often is", columns)

@@ -103,9 +103,7 @@ def curves(
     by: str = "shape",
     x: str = "layer",
     x_title: str | None = None,
-    dashed: str | None = None,
     band: bool = False,
-    floor: float | None = None,
     width: int = 280,
     height: int = 190,
     each: str | None = None,
@@ -114,14 +112,8 @@ def curves(
 ) -> Any:
     """Draw a line for each value of `by`.
 
-    `dashed` names a second column, for a control. `band` shades from ``low`` to ``high``.
-    Values under `floor` are drawn at it. `each` names a column that parts lines of one colour.
+    `band` shades from ``low`` to ``high``. `each` names a column that parts lines of one colour.
     """
-    scale = (
-        alt.Scale(domainMin=floor, clamp=True)
-        if floor is not None and data[y].min() < floor
-        else alt.Scale(zero=zero)
-    )
     colour = _colour(data, by, legend=alt.Legend(orient="top", columns=4, symbolOpacity=1))
     across = alt.X(
         f"{x}:Q",
@@ -134,11 +126,9 @@ def curves(
         base = base.encode(detail=f"{each}:N")
 
     def up(column: str) -> alt.Y:
-        return alt.Y(f"{column}:Q", title=title, scale=scale)
+        return alt.Y(f"{column}:Q", title=title, scale=alt.Scale(zero=zero))
 
     chart: Any = base.mark_line(point=data[x].nunique() < 10).encode(up(y), tooltip=[by, x, y])
-    if dashed:
-        chart += base.mark_line(strokeDash=[3, 3], strokeWidth=1).encode(up(dashed))
     if band:
         chart += base.mark_area(opacity=0.18).encode(up("low"), y2="high:Q")
     return chart
@@ -181,31 +171,6 @@ def with_spread(scores: pd.DataFrame) -> pd.DataFrame:
     """Add ``low`` and ``high``, a standard deviation over folds either side of the score."""
     return scores.assign(
         low=scores["score"] - scores["score_std"], high=scores["score"] + scores["score_std"]
-    )
-
-
-def confusion(
-    counts: pd.DataFrame,
-    rows: Sequence[str],
-    columns: Sequence[str],
-    titles: tuple[str, str] = ("planted", "reported"),
-    step: int = 29,
-) -> Any:
-    """Draw the ``share`` of runs in which each ``truth`` was given each ``answer``."""
-    base = alt.Chart(counts).encode(
-        alt.X(
-            "answer:N",
-            scale=alt.Scale(domain=list(columns)),
-            title=titles[1],
-            axis=alt.Axis(labelAngle=-45),
-        ),
-        alt.Y("truth:N", scale=alt.Scale(domain=list(rows)), title=titles[0]),
-    )
-    shade = alt.Color("share:Q", scale=alt.Scale(scheme="blues", domain=[0, 1]), legend=None)
-    ink = alt.when(alt.datum.share > 0.55).then(alt.value("white")).otherwise(alt.value("black"))
-    words = base.mark_text(fontSize=10).encode(text=alt.Text("share:Q", format=".0%"), color=ink)
-    return (base.mark_rect().encode(shade) + words).properties(
-        width=alt.Step(step), height=alt.Step(19)
     )
 
 
@@ -257,27 +222,3 @@ def per_measure(draw: Callable[[str, str], Any], stacked: bool = False) -> Any:
     return (
         alt.vconcat(*parts).resolve_scale(color="independent") if stacked else alt.hconcat(*parts)
     )
-
-
-def shape_grid(cells: pd.DataFrame, shape: str, number: str, title: str, step: int = 118) -> Any:
-    """Draw tasks against models, each cell naming a shape and coloured by it, above a number.
-
-    A verdict that has ties gets a star.
-    """
-    digits = 3 if number.startswith("p_") else 2
-    stars = (cells["ties"] != "").map({True: "*", False: ""}) if shape == "verdict" else ""
-    words = (
-        cells[shape] + stars + cells[number].map(lambda x: "" if pd.isna(x) else f"|{x:.{digits}f}")
-    )
-    data = cells[["task", "model", shape]].assign(words=words.str.split("|"))
-    lines = "split(replace(datum.label, /-(Instruct|untrained)/, '|$1'), '|')"
-    top = alt.Axis(orient="top", labelAngle=0, labelExpr=lines, labelOffset=0, labelPadding=16)
-    base = alt.Chart(data, title=title).encode(
-        alt.X("model:N", sort=in_order(cells["model"]), title=None, axis=top),
-        alt.Y("task:N", sort=in_order(cells["task"]), title=None),
-    )
-    fill = base.mark_rect(stroke="white", strokeWidth=2, opacity=0.45).encode(
-        shape_colour(in_order(cells[shape]), shape, legend=None)
-    )
-    text = base.mark_text(fontSize=11, dy=-6).encode(text="words:N")
-    return (fill + text).properties(width=alt.Step(step), height=alt.Step(34))

@@ -60,16 +60,23 @@ def _execute(chapter: Path, parameters: Mapping[str, Any]) -> Path:
     executed = execute(deepcopy(notebooks.current(chapter)), chapter.parent, given, chapter.stem)
     executed.metadata[notebooks.WRITTEN_FROM] = notebooks.fingerprint(executed if given else source)
     target = (run_folder(given["profile"]) if given else chapter.parent) / f"{chapter.stem}.ipynb"
-    if target.exists() and notebooks.is_edited(found := notebooks.read_notebook(target)):
-        if notebooks.fingerprint(found) != notebooks.fingerprint(executed):
-            raise RuntimeError(
-                f"{target} has edits that this run lacks, so it was left as it is. Move it away, "
-                f"or bring them into {chapter.name}."
-            )
+    _refuse_to_lose_edits(target, executed)
     with replacing(target) as temporary:
         text = jupytext.writes(executed, "ipynb") + "\n"
         temporary.write_text(text, encoding="utf-8", newline="\n")
     return target
+
+
+def _refuse_to_lose_edits(target: Path, executed: Any) -> None:
+    if not target.exists():
+        return
+    found = notebooks.read_notebook(target)
+    differs = notebooks.fingerprint(found) != notebooks.fingerprint(executed)
+    if differs and notebooks.is_edited(found):
+        raise RuntimeError(
+            f"{target} has edits that this run lacks, so it was left as it is. Move it away, or "
+            "bring them into the chapter's .py."
+        )
 
 
 def unmatched_sentences(executed: Path) -> list[str]:
@@ -96,9 +103,8 @@ def _prepare(
     chapters = notebooks.find_chapters(names)
     get_profile(profile)  # refuses an unknown one before any work starts
     if not names and profile == "book" and not parameters:
-        chapters += (
-            notebooks.find_labs()
-        )  # they have no parameters, so other runs would repeat them
+        # The labs have no parameters, so any other run would only repeat them.
+        chapters += notebooks.find_labs()
     known = set().union(*map(notebooks.parameters_of, chapters))
     if unknown := sorted(set(parameters) - known):
         raise ValueError(

@@ -9,6 +9,7 @@ from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbformat import from_dict
 
+KERNEL = {"display_name": "Python 3", "language": "python", "name": NATIVE_KERNEL_NAME}
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 # JupyterLab knows nothing of the site's tags, and would show every solution.
@@ -29,7 +30,7 @@ class _OwnInterpreter(AsyncKernelManager):
 
 def execute(notebook: Any, folder: Path, parameters: dict[str, Any], title: str) -> Any:
     """Return the notebook as executed in a folder. `title` goes on the progress bar."""
-    kernel = notebook.metadata["kernelspec"]
+    notebook.metadata["kernelspec"] = from_dict(KERNEL)
     try:
         notebook = papermill.execute_notebook(
             notebook,
@@ -48,7 +49,7 @@ def execute(notebook: Any, folder: Path, parameters: dict[str, Any], title: str)
         ) from error
     # Without times, random ids and progress bars, two runs give the same bytes.
     notebook.metadata = from_dict(
-        {"kernelspec": kernel, "language_info": {"name": "python", "pygments_lexer": "ipython3"}}
+        {"kernelspec": KERNEL, "language_info": {"name": "python", "pygments_lexer": "ipython3"}}
     )
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"

@@ -105,12 +105,16 @@ def homes() -> dict[str, Path]:
     """Return the chapter that defines each study."""
     found: dict[str, Path] = {}
     for chapter in find_chapters():
-        for node in nodes_of(chapter, "study"):
-            if isinstance(node, ast.FunctionDef) and "study" in map(last_name, node.decorator_list):
-                if found.setdefault(node.name, chapter) != chapter:
-                    both = f"{found[node.name].name} and {chapter.name}"
-                    raise ValueError(f"{both} both define the study {node.name}. Rename one.")
+        for name in _study_names(chapter):
+            if found.setdefault(name, chapter) != chapter:
+                both = f"{found[name].name} and {chapter.name}"
+                raise ValueError(f"{both} both define the study {name}. Rename one.")
     return found
+
+
+def _study_names(chapter: Path) -> list[str]:
+    functions = (node for node in nodes_of(chapter, "study") if isinstance(node, ast.FunctionDef))
+    return [node.name for node in functions if "study" in map(last_name, node.decorator_list)]
 
 
 def defined_study(name: str, parameters: Mapping[str, Any]) -> Study:

@@ -9,22 +9,14 @@ from itertools import pairwise
 
 import jupytext
 import nbformat
-import pandas as pd
 import pytest
 
 import shapehappens as sh
 from shapehappens.cli import main
-from shapehappens.experiments.runner import plan
-from shapehappens.experiments.runner.chapters import (
-    _prepare,
-    find_chapters,
-    find_labs,
-    run_chapters,
-    unmatched_sentences,
-)
+from shapehappens.experiments.runner.chapters import _prepare, run_chapters, unmatched_sentences
+from shapehappens.experiments.runner.notebooks import find_chapters, find_labs
 from shapehappens.experiments.runner.students import write_copies
 from shapehappens.plots.embed import MIME
-from shapehappens.store import Unit
 
 SOURCES = [*find_chapters(), *find_labs()]
 MAIN_PATH = find_chapters()[: find_chapters().index(*find_chapters(["scoreboard"])) + 1]
@@ -156,9 +148,8 @@ def test_a_reader_can_copy_the_open_cells_into_a_notebook_of_their_own(source, l
     undefined = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821", "-"]
     run = subprocess.run(undefined, input=program, capture_output=True, encoding="utf-8")
     assert run.returncode == 0, run.stdout
-    assert set(re.findall(r"(?m)^.*(?:import|from) shapehappens.*", program)) <= {
-        "import shapehappens as sh"
-    }
+    imported = re.findall(r"(?m)^ *from shapehappens\.(\w+)", program)
+    assert set(imported) <= {"experiments", "profiles"}  # the library comes by its public names
     assert set(re.findall(r"\bsh\.(\w+)", program)) <= set(sh.__all__)
 
 
@@ -286,16 +277,3 @@ def test_other_kernels_and_widgets_change_nothing(tiny_book, tmp_path, monkeypat
     plain = nbformat.read(tiny_book, 4).cells[-1].outputs
     assert nbformat.read(*run_chapters([], "book", {}, fresh=False), 4).cells[-1].outputs == plain
     assert nbval(tiny_book) == 0
-
-
-def test_a_failed_unit_stops_only_the_chapter_that_needs_it(tiny_book, monkeypatch):
-    tiny_book.unlink()
-    tiny_book.with_name("00_needy.py").write_text(TINY_CHAPTER + 'results("cities", profile)')
-    units = [
-        Unit("cities", {"model": "broken"}, {}, lambda: 1 / 0),
-        Unit("cities", {"model": "sound"}, {}, lambda: {"scores": pd.DataFrame({"score": [1]})}),
-    ]
-    monkeypatch.setattr(plan, "units_of", lambda *_: units)
-    with pytest.raises(RuntimeError, match=r"(?s)broken-.*ZeroDiv.*failed.txt.*: 00_needy"):
-        list(run_chapters([], "book", {}, fresh=False))
-    assert tiny_book.exists() and (tiny_book.parents[1] / "results" / units[1].path).is_dir()

@@ -10,7 +10,7 @@ import jupytext
 import nbformat
 import pytest
 
-from shapehappens.experiments.runner.chapters import find_labs
+from shapehappens.experiments.runner.notebooks import find_labs
 from shapehappens.experiments.runner.students import write_copies
 
 LABS = pytest.mark.parametrize("lab", find_labs(), ids=lambda path: path.stem)

@@ -20,7 +20,7 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect, sync_playwright
 
-from shapehappens import arrange, plant
+from shapehappens import __version__, arrange, plant
 from shapehappens.experiments.pages import charts
 from shapehappens.plots.embed import MIME, vega_script
 from shapehappens.plots.report import Section, report_html
@@ -32,6 +32,7 @@ CHECKOUT = Path(__file__).parents[3]
 SITE = CHECKOUT / "_build/html"
 PAGES = re.findall(r"(?:root|file): (\S+)", (CHECKOUT / "_toc.yml").read_text())
 CHAPTERS = {re.sub(r"notebooks/\d+_", "", page): page for page in PAGES}  # without their numbers
+FOLDER = f"shapehappens-{__version__}"  # what the archive unpacks to
 PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True}
 ALL_DRAWN = """() => [...document.querySelectorAll('.chart')].every(
     chart => 'drawn' in chart.dataset && chart.querySelector('svg .role-mark > *'))"""
@@ -247,10 +248,10 @@ def test_the_explorer(visit):
     expect(page.locator("#vg-tooltip-element.visible")).to_contain_text(
         re.compile(r"was born on the day.*\(19\d\d\)", re.DOTALL)
     )
-    choose(chart, model="SmolLM2-1.7B-Instruct")
+    choose(chart, model="SmolLM2-360M")
     chart.get_by_text("date at TE").wait_for()
     offered = chart.locator("select[name=chosen_task] option:enabled").all_text_contents()
-    assert offered == ["date", "date_season", "periodic"]
+    assert offered == ["date", "periodic"]
     choose(chart, task="date", site="LP")
     slider.fill("0")
     chart.get_by_text("All prompts coincide").wait_for()
@@ -301,7 +302,7 @@ def test_the_playgrounds_verdict_and_points_are_in_sight_of_its_slider(visit):
 def test_two_classes_are_drawn_as_a_strip_whose_height_ignores_the_day(visit):
     chart = visit("cues").locator(".chart").first
     assert "random height" in chart.locator(".role-axis-title").all_text_contents()
-    script = "dots => dots.map(dot => [dot.__data__.datum.label, dot.__data__.y])"
+    script = "dots => dots.map(dot => [dot.__data__.datum.day, dot.__data__.y])"
     dots = chart.locator("g.mark-symbol.role-mark").last.locator("path").evaluate_all(script)
     assert len(dots) > 50 and abs(np.corrcoef(np.transpose(dots))[0, 1]) < 0.3
 
@@ -331,12 +332,15 @@ def test_a_notebook_downloads(source, visit):
 
 def test_the_site_holds_the_whole_project_and_its_wheel():
     with tarfile.open(SITE / "code/shapehappens.tar.gz") as archive:
-        packed = {name.removeprefix("shapehappens/") for name in archive.getnames()}
+        packed = {name.removeprefix(f"{FOLDER}/") for name in archive.getnames()}
     listed = subprocess.run(["git", "ls-files"], cwd=CHECKOUT, capture_output=True, text=True)
     assert {"pyproject.toml", *listed.stdout.splitlines()} <= packed
     (wheel,) = SITE.glob("code/*.whl")
     shipped = {name for name in packed if re.fullmatch(r"shapehappens/.*\.\w+", name)}
-    assert shipped <= set(zipfile.ZipFile(wheel).namelist())
+    with zipfile.ZipFile(wheel) as contents:
+        assert shipped <= set(contents.namelist())
+        assert b"MIT AND CC-BY-4.0" in contents.read(f"{FOLDER}.dist-info/METADATA")
+        assert b"GeoNames" in contents.read(f"{FOLDER}.dist-info/licenses/LICENSE-GeoNames")
 
 
 def test_the_manuals_steps_install_the_wheel_and_the_archive(tmp_path):
@@ -361,8 +365,8 @@ def test_the_manuals_steps_install_the_wheel_and_the_archive(tmp_path):
     assert done.returncode == 0, done.stderr
     first, second = re.findall(r"(?m)^/.*__init__\.py$", done.stdout)
     assert first.startswith(f"{saved}/shapehappens-env/")
-    assert second == f"{saved}/shapehappens/shapehappens/__init__.py"
-    assert f"Wrote {saved}/shapehappens/{CHAPTERS['playground']}.ipynb" in done.stdout
+    assert second == f"{saved}/{FOLDER}/shapehappens/__init__.py"
+    assert f"Wrote {saved}/{FOLDER}/{CHAPTERS['playground']}.ipynb" in done.stdout
     footer = (SITE / "book/running.html").read_text(encoding="utf-8")
     assert f"pip install {next(saved.glob('*.whl')).name}" in footer
 

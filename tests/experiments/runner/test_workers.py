@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 
-from shapehappens.experiments import units_of
+from shapehappens.experiments.runner.notebooks import defined_study
 from shapehappens.experiments.runner.workers import compute_missing
 from shapehappens.store import Store, Unit
 
@@ -71,11 +71,13 @@ def tables(root):
     return {path.relative_to(root): path.read_bytes() for path in root.rglob("*.csv")}
 
 
-def test_workers_write_the_tables_of_a_serial_run(cluster, tmp_path):
-    units = units_of("calibration", "smoke")[-6:]
+def test_workers_compute_a_study_from_its_chapters_cells(cluster, study_book, tmp_path):
+    """The workers started elsewhere, and have no copy of this book."""
     for name, scheduler in {"serial": None, "dask": cluster.scheduler_address}.items():
-        assert compute_missing([(Store(tmp_path / name), unit) for unit in units], scheduler) == []
-    assert len(tables(tmp_path / "dask")) == 6
+        store = Store(tmp_path / name)
+        units = defined_study("powers", {"profile": "book", "n": 5}).units(store)
+        assert compute_missing(store, units, scheduler) == []
+    assert sorted(tables(tmp_path / "dask").values()) == [b"total\n100\n", b"total\n30\n"]
     assert tables(tmp_path / "dask") == tables(tmp_path / "serial")
 
 
@@ -85,7 +87,7 @@ def test_a_failed_unit_is_named_and_the_others_finish(on_dask, cluster, tmp_path
     computes = {"first": table, "broken": partial(divmod, 1, 0), "last": table}
     store, units = Store(tmp_path), [Unit("study", {"name": n}, {}, c) for n, c in computes.items()]
     scheduler = cluster.scheduler_address if on_dask else None
-    ((failed, reason),) = compute_missing([(store, unit) for unit in units], scheduler)
+    ((failed, reason),) = compute_missing(store, units, scheduler)
     assert failed is units[1] and reason.startswith("ZeroDivisionError")
     assert f"Failed {failed.path}" in capsys.readouterr().err
     assert [store.read(unit) is not None for unit in units] == [True, False, True]
@@ -114,7 +116,7 @@ def test_a_failed_unit_leaves_its_memory_to_the_next(tmp_path, monkeypatch):
 
     events, units = [], [Unit("study", {"name": f.__name__}, {}, f) for f in (fails, follows)]
     monkeypatch.setitem(sys.modules, "torch", torch)
-    assert len(compute_missing([(Store(tmp_path), unit) for unit in units])) == 1
+    assert len(compute_missing(Store(tmp_path), units)) == 1
     assert events == ["emptied, 0 held", "next, 0 held"]
 
 
@@ -130,7 +132,7 @@ def test_a_killed_worker_loses_nothing(cluster, tmp_path):
     store = Store(tmp_path / "results")
     units = [Unit("study", {"unit": k}, {}, partial(compute, k)) for k in range(6)]
     with ThreadPoolExecutor() as pool, Client(cluster, set_as_default=False) as client:
-        run = pool.submit(compute_missing, [(store, u) for u in units], cluster.scheduler_address)
+        run = pool.submit(compute_missing, store, units, cluster.scheduler_address)
         while not (busy.is_symlink() or run.done()):
             time.sleep(0.05)
         victim = int(os.readlink(busy))

@@ -6,13 +6,15 @@ import torch
 import transformers
 
 from shapehappens.experiments.corpora import labelled
-from shapehappens.experiments.corpora.stand_in import stand_in
+from shapehappens.experiments.corpora.files import Corpus
 from shapehappens.experiments.training import loop, pretrain, unpadded
 from shapehappens.experiments.training.finetune import finetune
 from shapehappens.experiments.training.schedule import Architecture, Schedule
 from shapehappens.models.load import check_length
+from shapehappens.store import Unit, files_of
 
-SENTENCES = list(labelled.wikineural("it", "val", stand_in)["text"])
+TOY = Corpus(("",), is_toy=True)
+SENTENCES = list(labelled.wikineural("it", "val", TOY)["text"])
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +74,7 @@ def test_the_rate_rises_and_falls_in_lines():
 
 def test_a_killed_run_resumes_to_the_same_weights_and_log(wordpieces, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setenv("SHAPEHAPPENS_CACHE", str(tmp_path))
 
     def run(name, dies_at=None):
         model, calls = pretrain.new_bert(Architecture(1, 32, 400), len(wordpieces), 0), []
@@ -82,8 +85,12 @@ def test_a_killed_run_resumes_to_the_same_weights_and_log(wordpieces, tmp_path, 
                 raise KeyboardInterrupt
             return [{"loss": pretrain.held_out_loss(model, wordpieces, SENTENCES)}]
 
-        schedule = Schedule(2, 12, 1e-2)
-        log = pretrain.pretrain(model, wordpieces, SENTENCES, schedule, tmp_path / name, measure, 2)
+        def compute():
+            log.extend(pretrain.pretrain(model, wordpieces, SENTENCES, schedule, measure, 2))
+            return {}
+
+        schedule, log = Schedule(2, 12, 1e-2), []
+        files_of(Unit("study", {"name": name}, {}, compute))
         return model.state_dict(), log, len(calls)
 
     weights, log, _ = run("whole")
@@ -96,31 +103,28 @@ def test_a_killed_run_resumes_to_the_same_weights_and_log(wordpieces, tmp_path, 
         resumed, resumed_log, calls = run("killed")
         assert (resumed_log, calls) == (log, measures_left)
         torch.testing.assert_close(resumed, weights, atol=1e-6, rtol=0)
-    (tmp_path / "killed").write_bytes((tmp_path / "killed").read_bytes()[:-9])
+    (checkpoint,) = tmp_path.glob("checkpoints/killed-*.safetensors")
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-9])
     assert run("killed")[2] == 5
 
 
 @pytest.mark.parametrize(
     "task", [labelled.parts_of_speech, labelled.sentiment, labelled.complexity]
 )
-def test_fine_tuning_learns_a_rule_for_words_sentences_and_pairs(task, wordpieces, tmp_path):
-    model, (seen, held_out) = encoder("bert", initializer_range=0.15), task(stand_in)
+def test_fine_tuning_learns_a_rule_for_words_sentences_and_pairs(task, wordpieces):
+    model, (seen, held_out) = encoder("bert", initializer_range=0.15), task(TOY)
     before = deepcopy(model.get_input_embeddings().weight.data)
-    truth, predicted = finetune(
-        model, wordpieces, seen, held_out, Schedule(12, 16, 3e-3), tmp_path / "c"
-    )
+    truth, predicted = finetune(model, wordpieces, seen, held_out, Schedule(12, 16, 3e-3))
     assert np.mean(truth == predicted) > 0.9
     changed = (model.get_input_embeddings().weight != before).any(dim=1)
     assert changed[wordpieces.convert_tokens_to_ids("the")] and not changed[-1]
 
 
-def test_gaze_is_learned_unless_it_is_shuffled(wordpieces, tmp_path):
-    seen, held_out = labelled.gaze("en_3", stand_in)
+def test_gaze_is_learned_unless_it_is_shuffled(wordpieces, beside):
     correlations = []
-    for name, table in {"true": seen, "shuffled": labelled.with_shuffled_targets(seen)}.items():
-        truth, predicted = finetune(
-            encoder("bert"), wordpieces, table, held_out, Schedule(20, 16, 2e-2), tmp_path / name
-        )
+    for task in ("gaze", "shuffled gaze"):
+        tables = beside("finetuning").examples(task, "en_3", TOY, None)
+        truth, predicted = finetune(encoder("bert"), wordpieces, *tables, Schedule(20, 16, 2e-2))
         correlations.append(np.corrcoef(truth[:, 2], predicted[:, 2])[0, 1])
     assert correlations[0] > 0.4 > abs(correlations[1])
 
