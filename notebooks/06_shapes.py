@@ -181,7 +181,7 @@ def shape_grid(cells, shape, number, title, step=118):
     A verdict that has ties gets a star.
     """
     stars = (
-        (cells["ties"] != "").map({True: "*", False: ""}) if shape == "verdict" else ""
+        cells["ties"].notna().map({True: "*", False: ""}) if shape == "verdict" else ""
     )
     words = (
         cells[shape]
@@ -207,7 +207,7 @@ def shape_grid(cells, shape, number, title, step=118):
 trained, control = [each.label for each in settings.families], settings.control.label
 compared = [*trained, control]
 strength = tables["layers"].groupby(CASE)["order_alignment"].max().rename("strength")
-verdicts = tables["verdicts"].fillna({"ties": ""}).join(strength, on=CASE)
+verdicts = tables["verdicts"].join(strength, on=CASE)
 verdicts["strength"] = verdicts["strength"].mask(
     verdicts["verdict"].isin(["cluster", "none"])
 )

@@ -187,9 +187,9 @@ figure(
     "Scores on unseen cities at CC, with the default penalty. Whiskers are one standard deviation over folds; the white dot is the score on shuffled labels.",
     "Four panels of five bars. In the trained models the bars pass their dots.",
 )
-verdicts = tables["verdicts"].fillna({"ties": ""}).set_index(["model", "site"])
+verdicts = tables["verdicts"].set_index(["model", "site"])
 ties = verdicts["ties"].map(
-    lambda ties: f" (or {ties.replace(' ', ', ')})" if ties else ""
+    lambda ties: "" if pd.isna(ties) else f" (or {ties.replace(' ', ', ')})"
 )
 words = (verdicts["verdict"] + ties).unstack().loc[compared]
 table(

@@ -108,12 +108,12 @@ def _at_last_token(tables: Tables, settings: Profile) -> tuple[pd.DataFrame, pd.
 def table_scores(tables: Tables, settings: Profile) -> Answers:
     """On the authors' prompts. The control is a count of each prompt's words."""
     own, counts = _at_last_token(tables, settings)
-    theirs = published.main_scores().groupby("task")["score"]
+    theirs = published.main_scores().set_index("task")["score"]
     scored = (
         f"They score {span(own['score'], 1)}, against {span(own['shuffled'], 1)} on shuffled "
-        f"labels. The paper has {span(theirs.obj, 1)}"
+        f"labels. The paper has {span(theirs, 1)}"
     )
-    reached = (counts["score"] >= theirs.min()[counts.index]).sum()
+    reached = (counts["score"] >= theirs.groupby("task").min()[counts.index]).sum()
     counted = (
         f"A count of the words, with no model, scores {span(counts['score'], 1)}. It reaches the "
         f"published score on {reached} tasks of {len(counts)}"
@@ -232,11 +232,12 @@ def content_words(tables: Tables, _: Profile) -> Answers:
     def compared(rows: pd.DataFrame, column: str, opening: str) -> Answer:
         middle = rows[rows["layer"] == rows["layer"].max() // 2]
         content, function = (
-            middle[middle["group"].isin(tags)].groupby("language")[column]
+            middle[middle["group"].isin(tags)].set_index("language")[column]
             for tags in (published.OPEN_CLASSES, published.FUNCTION_CLASSES)
         )
-        figures = f"{opening} {span(content.obj[column])}, against {span(function.obj[column])}"
-        return _answer(content.min() > function.max(), content.max() < function.min(), figures)
+        figures = f"{opening} {span(content)}, against {span(function)}"
+        own, other = content.groupby("language"), function.groupby("language")
+        return _answer(own.min() > other.max(), own.max() < other.min(), figures)
 
     equal = tables["equal"].query("measure == 'isoscore'")
     return (

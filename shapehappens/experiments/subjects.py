@@ -88,7 +88,8 @@ class Model:
 
         note_recording(how := self._how())
         device = None if self.dtype == "float32" else "auto"
-        return load_model(**self.key | {"dtype": how["precision"], "device": device})
+        options: dict[str, Any] = {"dtype": how["precision"], "device": device}
+        return load_model(**self.key | options)
 
     def record(self, prompts: pd.DataFrame, **options: Any) -> Recording:
         """Return what `shapehappens.record` does, through a file in the user's cache."""

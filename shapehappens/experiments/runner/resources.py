@@ -55,6 +55,8 @@ def activation_size(name: str, revision: str | None, units: Sequence[Unit]) -> s
         return ""
     prompt = MOST_SITES * (config.num_hidden_layers + 1) * config.hidden_size * BYTES_PER_NUMBER
     largest, total = prompt * max(counts) / 1e9, prompt * sum(counts) / 1e9
+    if total < 0.05:
+        return ""
     return f"; activations of up to {largest:.1f} GB in memory, and {total:.1f} GB in the cache"
 
 
