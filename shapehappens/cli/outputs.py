@@ -3,6 +3,7 @@
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from shapehappens.plots.embed import vega_script
 from shapehappens.plots.report import Section, report_html
 
 SCORES, REPORT = "scores.csv", "report.html"
+WRITTEN = ".shapehappens"  # the checksum of each file that a command has written in a folder
 
 
 class Facts(dict[str, object]):
@@ -32,13 +34,18 @@ class Findings(NamedTuple):
     sections: Sequence[Callable[[], Sequence[Section]]]
 
 
-def check_folder(out: Path, source: Path | None) -> None:
+def check_folder(out: Path, source: Path | None = None) -> None:
     """Refuse a folder that could not take the results, before they are computed."""
     for target in (out / SCORES, out / REPORT):
         if source and target.resolve() == source.resolve():
             raise ValueError(f"The results would overwrite {source}. Choose another --out.")
         if target.is_dir():
             raise ValueError(f"{target} is a folder. Choose another --out.")
+        if target.exists() and not _is_ours(target):
+            raise ValueError(
+                f"{target} is not as this command wrote it, so it is left alone. Move it away, or "
+                "choose another --out."
+            )
     try:
         out.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out).close()
@@ -46,13 +53,25 @@ def check_folder(out: Path, source: Path | None) -> None:
         raise ValueError(f"Cannot write to --out {out}: {error.strerror}.") from error
 
 
+def _is_ours(file: Path) -> bool:
+    record = file.with_name(WRITTEN)
+    return record.is_file() and sha256(file.read_bytes()).hexdigest() in record.read_text()
+
+
+def _note_as_ours(file: Path, out: Path) -> None:
+    with (out / WRITTEN).open("a") as record:
+        print(sha256(file.read_bytes()).hexdigest(), file=record)
+
+
 def deliver(findings: Findings, out: Path) -> None:
     """Write the scores and print the verdict. Only then draw the report."""
     earlier = [name for name in (SCORES, REPORT) if (out / name).exists()]
     try:
+        check_folder(out)  # again, since the analysis may have taken an hour
         scores = _for_csv(findings.scores).to_csv(index=False, lineterminator="\n").encode()
         with replacing(out / SCORES) as temporary:
             temporary.write_bytes(scores)
+            _note_as_ours(temporary, out)
             (out / REPORT).unlink(missing_ok=True)  # it must never lie beside newer scores
         (out / REPORT).unlink(missing_ok=True)  # nor must one that another run has just written
         if earlier:
@@ -87,6 +106,7 @@ def _put_beside(scores: bytes, report: str, out: Path) -> bool:
         return False
     with replacing(out / REPORT) as temporary:
         temporary.write_text(report, encoding="utf-8", newline="")
+        _note_as_ours(temporary, out)
     if (out / SCORES).read_bytes() != scores:  # they changed during the write
         (out / REPORT).unlink(missing_ok=True)
         return False

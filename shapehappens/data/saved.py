@@ -34,3 +34,5 @@ def read_activations(path: Path, tensor: str | None = None) -> np.ndarray:
             return np.asarray(file.get_tensor(name))
     except (SafetensorError, ValueError, EOFError) as error:
         raise ValueError(f"Cannot read {path.name}: {error}.") from error
+    except (AttributeError, TypeError) as error:  # NumPy has no 8-bit floats
+        raise ValueError(f"Cannot read {path.name}. Save it in float32. ({error})") from error

@@ -1,14 +1,17 @@
 """Split a workbook or delimited text into rows of cells, numbered as a spreadsheet shows them."""
 
 import csv
+import datetime as dt
 import io
 import re
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import openpyxl
+from openpyxl.utils.escape import unescape
 
 DELIMITERS = ",;\t|"
 MOST_CHARACTERS = 20_000
@@ -16,6 +19,8 @@ MOST_CHARACTERS = 20_000
 Rows = Iterator[tuple[int, list[str]]]
 
 _QUOTED = re.compile(r' *"(?:[^"]|"")*" *')
+# Formats under which Excel shows a date as a name alone.
+_NAMES = {"ddd": "%a", "dddd": "%A", "mmm": "%b", "mmmm": "%B"}
 
 
 class Unsplittable(ValueError):
@@ -32,8 +37,8 @@ def workbook_sheets(path: Path) -> Iterator[tuple[str, Rows]]:
     def rows_of(name: str) -> Rows:
         try:
             book[name].reset_dimensions()  # some programs record a wrong size
-            for row, cells in enumerate(book[name].values, 1):
-                yield row, _clean("" if cell is None else str(cell) for cell in cells)
+            for row, cells in enumerate(book[name].rows, 1):
+                yield row, clean(map(_shown, cells))
         except Exception as error:
             raise damaged(error) from error
 
@@ -46,6 +51,16 @@ def workbook_sheets(path: Path) -> Iterator[tuple[str, Rows]]:
         raise damaged(error) from error
     for sheet in sorted(book.worksheets, key=lambda sheet: sheet.sheet_state != "visible"):
         yield sheet.title, rows_of(sheet.title)
+
+
+def _shown(cell: Any) -> str:
+    """Return what a cell means to one who sees it in Excel. A length of time is in hours."""
+    if isinstance(cell.value, dt.timedelta):
+        return f"{cell.value / dt.timedelta(hours=1):.10g}"
+    if isinstance(cell.value, dt.date):
+        without_locale = re.sub(r"\[.*?\]|;@", "", cell.number_format).lower()
+        return format(cell.value, _NAMES.get(without_locale, ""))
+    return "" if cell.value is None else unescape(str(cell.value)).replace("\r\n", "\n")
 
 
 def split_text(text: str, delimiter: str) -> Rows:
@@ -62,7 +77,7 @@ def split_text(text: str, delimiter: str) -> Rows:
     row = 0
     try:
         for row, cells in enumerate(reader, 1):
-            yield row, _clean(cells)
+            yield row, clean(cells)
     except csv.Error as error:
         raise Unsplittable(
             f"Row {row + 1} cannot be read ({error}). Look for a stray quotation mark, or a cell "
@@ -83,5 +98,6 @@ def _quotes_are_text(text: str) -> bool:
     )
 
 
-def _clean(cells: Iterable[str]) -> list[str]:
+def clean(cells: Iterable[str]) -> list[str]:
+    """Drop the differences between cells that nobody can see."""
     return [unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip() for cell in cells]

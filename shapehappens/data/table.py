@@ -18,6 +18,7 @@ MOST_BYTES = 200_000_000
 _HEADER_WITHIN = 50
 _ERROR_VALUES = ["#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!"]
 _SUMMARY = re.compile(r"(?i)((grand |sub-?)?totals?|sum|average):?")
+_MARKDOWN = re.compile(r"[-:]*--[-:]*|```")  # the rule under a header, or a closing fence
 
 
 def name_rows(rows: Iterable[int]) -> str:
@@ -142,6 +143,8 @@ def _body(rows: Rows, header: list[str], wanted: list[str], ragged: bool) -> pd.
     for number, cells in rows:
         if not any(cells) or cells == header:
             continue
+        if _MARKDOWN.fullmatch("".join(cells)):
+            raise ValueError(f"Row {number} is Markdown, not data. Delete it, or save as CSV.")
         if any(cells[len(header) :]) and not ragged:
             raise ValueError(
                 f"Row {number} has more cells than the header. Put quotation marks around "

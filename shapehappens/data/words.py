@@ -12,6 +12,7 @@ MOST_BYTES_OF_WORDS = 2_000_000
 LONGEST_WORD = 100  # characters
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", ".pq", ".json", ".jsonl", ".ndjson")
+_MARKDOWN = re.compile(r"([-*+•]|#+|\d+[.)])\s+\S|```|---|\|")
 
 
 def read_words(path: Path, column: str | None = None, encoding: str | None = None) -> list[str]:
@@ -37,6 +38,11 @@ def single_words(entries: Iterable[tuple[str, str]]) -> list[str]:
     """Return the words of pairs of a place and a word, unless one looks like a list itself."""
     words = []
     for place, word in entries:
+        if _MARKDOWN.match(word):
+            raise ValueError(
+                f"{place} is {word[:40]!r}, which looks like Markdown. Give each word alone, with "
+                "no bullet, number, heading or fence."
+            )
         if re.search(r"[\t;|]|(?<!\d),|,(?!\d)", word):
             raise ValueError(
                 f"{place} is {word[:40]!r}, which looks like part of a list or a table. Give each "

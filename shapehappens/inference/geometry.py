@@ -8,10 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
 
-from .._support.files import replacing
+from .._support.sealed import read_sealed, write_sealed
 from ..labels.columns import Labels
 from ..manifolds.shapes import CITY_SHAPES, PAPER_SHAPES, Distances, Graph, Product, Shape
 from .gram import Gram
@@ -97,22 +95,19 @@ class Geometry:
         """Write one safetensors file at `path`."""
         arrays: dict[str, np.ndarray] = {}
         text = json.dumps({"format": FORMAT, "geometry": _packed(self, arrays)}, default=str)
-        with replacing(Path(path)) as temporary:
-            save_file(arrays, temporary, {"geometry": text})
+        write_sealed(Path(path), arrays, {"geometry": text})
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Geometry":
-        """Read what `save` wrote to `path`."""
+        """Read what `save` wrote to `path`. A file that is cut or damaged raises ValueError."""
+        arrays, texts = read_sealed(Path(path), "geometry", {"geometry"})
         try:
-            with safe_open(path, framework="numpy") as file:
-                about = json.loads(file.metadata()["geometry"])
-                if about["format"] > FORMAT:
-                    raise RuntimeError(
-                        f"{path} comes from a newer shapehappens. Upgrade to read it."
-                    )
-                geometry: Geometry = _unpacked(about["geometry"], file)
-        except (SafetensorError, KeyError, TypeError, ValueError) as error:
-            raise ValueError(f"{path} is cut short, or is not a saved geometry.") from error
+            about = json.loads(texts["geometry"])
+            if about["format"] > FORMAT:
+                raise RuntimeError(f"{path} comes from a newer shapehappens. Upgrade to read it.")
+            geometry: Geometry = _unpacked(about["geometry"], arrays)
+        except (KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"{path} is damaged, or is not a saved geometry.") from error
         return geometry
 
     def __repr__(self) -> str:
@@ -141,19 +136,19 @@ def _packed(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     return None if isinstance(value, Shape) else value.item() if is_number else value
 
 
-def _unpacked(value: Any, file: Any) -> Any:
+def _unpacked(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     if not isinstance(value, dict):
         return value
     ((kind, content),) = value.items()
     if kind == "tensor":
-        return file.get_tensor(content)
+        return arrays[content]
     if kind == "dict":
-        return {name: _unpacked(each, file) for name, each in content}
+        return {name: _unpacked(each, arrays) for name, each in content}
     if kind in _RECORDS:
         record: Any = object.__new__(_RECORDS[kind])
-        vars(record).update({name: _unpacked(each, file) for name, each in content.items()})
+        vars(record).update({name: _unpacked(each, arrays) for name, each in content.items()})
         return record
-    items = [_unpacked(each, file) for each in content]
+    items = [_unpacked(each, arrays) for each in content]
     if kind == "ndarray":
         return np.array(items, dtype=object)
     return Test(*items) if kind == "Test" else {"list": list, "tuple": tuple}[kind](items)

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from .._support.arrays import Activations
+from .._support.sealed import read_sealed, write_sealed
 from .arrow_tables import table_from_bytes, table_to_bytes
-from .files import read_sealed, write_sealed
 from .json_tables import table_from_json
 
 FORMAT = 2
@@ -111,7 +111,7 @@ class Recording(Mapping[str, np.ndarray]):
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Recording":
         """Read what `save` wrote to `path`. A file that is cut or damaged raises ValueError."""
-        arrays, about = read_sealed(Path(path))
+        arrays, about = read_sealed(Path(path), "recording", {"provenance", "answers"})
         facts = json.loads(about.get("recording", "{}"))
         if facts.pop("format", 1) > FORMAT:
             raise ValueError(f"{path} is from a newer shapehappens. Upgrade to read it.")

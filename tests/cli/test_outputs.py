@@ -33,13 +33,13 @@ def test_a_limit_on_virtual_memory_loses_nothing_but_the_charts():
 
 
 def test_a_kill_while_drawing_leaves_new_scores_and_no_old_report(run, monkeypatch):
-    Path("out").mkdir()
-    for name in ("scores.csv", "report.html"):
-        Path("out", name).write_text("old")
+    outputs.deliver(
+        outputs.Findings("An old verdict", pd.DataFrame({"old": [1]}), {}, []), Path("out")
+    )
     monkeypatch.setattr(outputs, "report_html", lambda *_: sys.exit(0))
     assert run(COMMAND).startswith("The shape is linear")
     assert "Replaced the earlier scores.csv and report.html" in run.printed.out
-    assert [path.name for path in Path("out").iterdir()] == ["scores.csv"]
+    assert [path.name for path in Path("out").glob("[!.]*")] == ["scores.csv"]
     assert "p_order" in pd.read_csv("out/scores.csv")
 
 
@@ -84,6 +84,16 @@ def test_a_bad_folder_is_refused_before_any_work(out, message, run, monkeypatch)
     Path("taken/report.html").mkdir(parents=True)
     monkeypatch.setattr(analysis, "analyse", pytest.fail)
     assert message in run(f"{COMMAND} --out {out}")
+
+
+@pytest.mark.parametrize("name", ["scores.csv", "report.html"])
+@pytest.mark.parametrize("after_a_run", [False, True])
+def test_a_file_that_the_command_did_not_write_is_never_replaced(name, after_a_run, run):
+    if after_a_run:
+        outputs.deliver(outputs.Findings("", pd.DataFrame({"old": [1]}), {}, []), Path())
+    Path(name).write_text("my own")
+    assert "so it is left alone" in run(f"{COMMAND} --out .")
+    assert Path(name).read_text() == "my own"
 
 
 def test_the_users_words_stay_text_in_the_scores_and_the_report(tmp_path):

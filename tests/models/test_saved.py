@@ -16,9 +16,9 @@ from safetensors.numpy import load_file, save_file
 
 import shapehappens as sh
 from shapehappens._support.arrays import layer_numbers
+from shapehappens._support.sealed import write_sealed
 from shapehappens.experiments.catalogue import MINI
 from shapehappens.experiments.subjects import Model
-from shapehappens.models.files import write_sealed
 
 PROMPTS = sh.make_task("date", 3)
 
@@ -160,7 +160,7 @@ def test_a_recording_of_format_1_opens_though_its_own_release_could_not():
         (lambda path: path.write_bytes(b""), "cut short"),
         (lambda path: flip_a_bit(path, -5), "damaged"),
         (lambda path: flip_a_bit(path, path.read_bytes().index(b"Zanzibar")), "damaged"),
-        (lambda path: save_file({"weight": np.ones(3)}, path), "not a saved recording"),
+        (lambda path: save_file({"weight": np.ones(3)}, path), ".*not a saved recording"),
         (lambda path: write_sealed(path, {}, {"recording": '{"format": 3}'}), "from a newer"),
     ],
 )

@@ -93,7 +93,7 @@ def prepare(options: Options, facts: Facts) -> Dataset:
         fixed = np.lexsort((labels.distinct()[1], *texts))  # the same sample in any order of rows
         rows = np.sort(fixed[np.random.default_rng(0).choice(len(table), most, replace=False)])
     return Dataset(
-        *states_of(options, table.index, rows, prompts, facts),
+        *states_of(options, table, rows, prompts, facts),
         labels=labels.take(rows),
         prompts=None if prompts is None else prompts.iloc[rows],
         groups=None if groups is None else groups.iloc[rows].str.casefold(),

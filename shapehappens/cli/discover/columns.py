@@ -14,7 +14,8 @@ from shapehappens.labels.spelling import Spelling
 from ..outputs import Facts
 from .options import Options
 
-_DATES_AS_NUMBERS = {"serial": (10_000, 80_000), "%Y%m%d": (1000_01_01, 2999_12_31)}
+_SERIAL_DAYS = (10_000, 80_000)  # a spreadsheet's numbers for the years 1927 to 2119
+_YEAR_MONTH_DAY = re.compile(r"[12]\d{3}(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 
 
 def label_columns(table: pd.DataFrame, options: Options, facts: Facts) -> Labels:
@@ -37,15 +38,17 @@ def label_columns(table: pd.DataFrame, options: Options, facts: Facts) -> Labels
 
 
 def _refuse_dates_as_numbers(name: str, labels: Labels) -> None:
-    """Only its heading tells that 45055 is a day, whose cell has lost its format."""
-    if not re.search(r"(?<![a-z])dates?(?![a-z])", name.lower()):
-        return
-    for format, (least, most) in _DATES_AS_NUMBERS.items():
-        if least <= labels.values.min() and labels.values.max() <= most:
-            raise ValueError(
-                f"Column {name!r} holds numbers such as {labels.given[0]}, which may be dates. "
-                f"Pass --label-format {format} for dates, or --decimal . for numbers."
-            )
+    """20231231 shows that it is a day. Of 45055, whose cell lost its format, only a heading can."""
+    is_called_date = re.search(r"(?<![a-z])dates?(?![a-z])", name.lower())
+    may_be = {
+        "%Y%m%d": all(_YEAR_MONTH_DAY.fullmatch(f"{number:.12g}") for number in labels.values),
+        "serial": is_called_date and pd.Series(labels.values).between(*_SERIAL_DAYS).all(),
+    }
+    if format := next(filter(may_be.get, may_be), None):
+        raise ValueError(
+            f"Column {name!r} holds numbers such as {labels.given[0]}, which may be dates. "
+            f"Pass --label-format {format} for dates, or --decimal . for numbers."
+        )
 
 
 def covariate_columns(table: pd.DataFrame, options: Options, facts: Facts) -> pd.DataFrame:

@@ -9,30 +9,36 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from .._support.files import replacing
-
-_UNSEALED = {"provenance", "answers"}  # all that the oldest cache files hold: no checksum
+from .files import replacing
 
 
 def write_sealed(path: Path, arrays: Mapping[str, np.ndarray], about: Mapping[str, str]) -> None:
     """Write arrays and text, so that the file is either whole or not there."""
     whole = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    with replacing(path) as temporary:
-        save_file(whole, temporary, {**about, "checksum": _checksum(whole, about)})
+    try:
+        with replacing(path) as temporary:
+            save_file(whole, temporary, {**about, "checksum": _checksum(whole, about)})
+    except SafetensorError as error:  # as on a full disk
+        raise OSError(f"Cannot write {path}: {error}") from error
 
 
-def read_sealed(path: Path) -> tuple[dict[str, np.ndarray], dict[str, str]]:
-    """Return the arrays and the text, or raise ValueError if they are not what was written."""
+def read_sealed(
+    path: Path, kind: str, unsealed: set[str]
+) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    """Return the arrays and the text, or raise ValueError if they are not what was written.
+
+    `unsealed` names the texts that a file of this `kind` held before it had a checksum.
+    """
     try:
         with safe_open(path, framework="numpy") as file:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             about = file.metadata() or {}
-    except SafetensorError as error:
-        raise ValueError(f"{path} is cut short, or is not a safetensors file: {error}") from error
-    if "provenance" in about and set(about) <= _UNSEALED:
+    except (SafetensorError, AttributeError, TypeError) as error:  # or a type that NumPy lacks
+        raise ValueError(f"{path} is cut short, or is not a saved {kind}: {error}") from error
+    if about and set(about) <= unsealed:
         return arrays, about
-    if "checksum" not in about:
-        raise ValueError(f"{path} is not a saved recording.")
+    if "checksum" not in about or not {kind, *unsealed} & set(about):
+        raise ValueError(f"{path} is damaged, or is not a saved {kind}.")
     if about.pop("checksum") != _checksum(arrays, about):
         raise ValueError(f"{path} is damaged: its contents do not match their checksum.")
     return arrays, about
