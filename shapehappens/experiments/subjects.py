@@ -62,7 +62,11 @@ class Model:
         if not Path(self.name).is_dir():
             return asdict(self) | {"revision": self.revision or newest_commit(self.name)}
         files = {path.name: path.stat() for path in Path(self.name).iterdir()}
-        state = {name: (file.st_size, file.st_mtime_ns) for name, file in files.items()}
+        state: dict[str, Any] = {name: (f.st_size, f.st_mtime_ns) for name, f in files.items()}
+        if "adapter_config.json" in files:
+            from ..models.checkpoints import base_of
+
+            state["base"] = (base := base_of(self.name, None)) and Model(*base).key
         return asdict(self) | {"revision": digest(state)}
 
     def twin(self, seed: int = 0) -> "Model":

@@ -33,6 +33,7 @@ def _forced_choice(prompt: Encoded, scores: np.ndarray) -> dict[str, Any]:
         "predicted": choices[best],
         "correct": float(best == right),
         "probability": shares[right] / shares.sum(),
+        "coverage": shares.sum() * np.exp(scores.max()),
         "chance": 1 / len(choices),
         "log_probability": scores[right],
         "log_probabilities": dict(zip(map(str, choices), scores.tolist(), strict=True)),

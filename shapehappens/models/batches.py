@@ -1,5 +1,6 @@
 """Work through items in batches, and halve the batch when memory runs out."""
 
+import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
@@ -8,6 +9,12 @@ from accelerate.utils.memory import clear_device_cache, should_reduce_batch_size
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Tell whether an error is about memory. CUDA's libraries each have words of their own."""
+    is_named = re.search("out of memory|_ALLOC_FAILED", str(error))
+    return bool(is_named or should_reduce_batch_size(error))
 
 
 def in_batches(
@@ -26,7 +33,7 @@ def in_batches(
         try:
             result = work(batch)
         except RuntimeError as error:
-            if not should_reduce_batch_size(error):
+            if not is_out_of_memory(error):
                 raise
             if len(batch) == 1:
                 raise RuntimeError(

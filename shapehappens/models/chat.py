@@ -1,20 +1,24 @@
 """Put a prompt through the model's own chat template, and follow its characters there."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 _MARK = "\ue000"  # for private use, so no filter of a template has a reason to change it
+TODAY = datetime(2024, 7, 26)  # for templates that ask the clock; Llama's falls back on this day
+_CLOCK = re.compile(r"""strftime_now\(\s*(['"])(.*?)\1\s*\)""")
 
 
 def as_turn(tokenizer: Any, text: str, options: Mapping[str, Any]) -> str:
     """Return the text as a user's turn, with the start of the model's reply."""
     if not tokenizer.chat_template and "chat_template" not in options:
         raise ValueError("chat=True needs a tokenizer with a chat template, and this has none.")
-    messages, options = (
-        [{"role": "user", "content": text}],
-        {"add_generation_prompt": True, **options},
-    )
+    messages = [{"role": "user", "content": text}]
+    template = tokenizer.get_chat_template(options.get("chat_template"))
+    timeless = _CLOCK.sub(lambda call: repr(TODAY.strftime(call[2])), template)
+    options = {"add_generation_prompt": True, **options, "chat_template": timeless}
     return str(tokenizer.apply_chat_template(messages, tokenize=False, **options))
 
 

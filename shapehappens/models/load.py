@@ -3,24 +3,23 @@
 import os
 import pickle
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import torch
 import transformers
-from accelerate.utils.memory import should_reduce_batch_size
 from huggingface_hub import try_to_load_from_cache
 from huggingface_hub.errors import GatedRepoError
 from safetensors import SafetensorError
 from transformers.utils.hub import cached_file
 
 from .._support.extras import require
-from .anatomy import check_length, find_blocks, is_capped, is_causal
-from .checkpoints import auto_class, base_of_adapter, trained_model, with_adapter
+from .anatomy import is_capped
+from .batches import is_out_of_memory
+from .checkpoints import auto_class, base_of, import_offline, trained_model, with_adapter
 
-__all__ = [
-    "check_length", "find_blocks", "is_causal", "load_model", "newest_revision", "pick_device",
-    "resolve_model", "usable_dtype",
-]  # fmt: skip
+_CONFIGS = ("config.json", "adapter_config.json")
+_IF_ANY: dict[str, Any] = {"_raise_exceptions_for_missing_entries": False}
 
 
 def pick_device(device: str | None = None) -> torch.device:
@@ -51,8 +50,8 @@ def load_model(
     Parameters
     ----------
     name : str or path
-        A name on the Hugging Face hub, or a folder with a model or a LoRA adapter. A checkpoint
-        that lacks its output head gives no answers, and one that lacks other weights is refused.
+        A model or a LoRA adapter, by its name on the Hugging Face hub or as a folder. Without
+        an output head it gives no answers. If weights are missing or left over, it is refused.
     revision : str, optional
         A commit or branch on the hub.
     device : str, optional
@@ -79,27 +78,27 @@ def load_model(
     if four_bit:
         options = {"device_map": str(target), **options, "quantization_config": _four_bits(dtype)}
     try:
-        base = base_of_adapter(name)
-        source, commit = (base, None) if base else (name, revision)
+        base = base_of(name, revision)
+        source, commit = base or (name, revision)
         config = transformers.AutoConfig.from_pretrained(source, revision=commit)
-        if config.is_encoder_decoder:
-            raise ValueError("it is an encoder-decoder; use a model with one stack of layers")
-        words = name if Path(name, "tokenizer_config.json").is_file() else source
-        tokenizer = transformers.AutoTokenizer.from_pretrained(words, revision=commit)
+        has_own = base and cached_file(name, "tokenizer_config.json", revision=revision, **_IF_ANY)
+        words, version = (name, revision) if has_own else (source, commit)
+        family = auto_class(config)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(words, revision=version)
         settings = {"dtype": dtype, "attn_implementation": "eager" if is_capped(config) else None}
         if untrained:
             with torch.random.fork_rng(devices=[]):
                 torch.default_generator.manual_seed(seed)
-                model = auto_class(config).from_config(config, **settings)
+                model = family.from_config(config, **settings)
         else:
             model = trained_model(source, config, revision=commit, **settings, **options)
-            model = with_adapter(model, name) if base else model
+            model = with_adapter(model, name, revision, len(tokenizer)) if base else model
         if untrained or not options:
             model.to(target)
     except (SafetensorError, pickle.UnpicklingError, EOFError) as error:
         raise OSError(
             f"The weights of model '{name}' are cut short or damaged. Download or save them "
-            f"again. The cause: {_first_line(error)}"
+            f"again. The cause: {_opening(error)}"
         ) from error
     except (OSError, ValueError, RuntimeError) as error:
         raise OSError(_explain(name, error)) from error
@@ -113,12 +112,13 @@ def _commit(name: str | os.PathLike[str], revision: str | None) -> str | None:
     """Return the commit that has just been loaded. A folder has none."""
     if Path(name).is_dir():
         return None
-    found = try_to_load_from_cache(str(name), "config.json", revision=revision)
-    return Path(found).parent.name if isinstance(found, str) else revision
+    found = (try_to_load_from_cache(str(name), file, revision=revision) for file in _CONFIGS)
+    return next((Path(path).parent.name for path in found if isinstance(path, str)), revision)
 
 
 def _four_bits(dtype: str) -> Any:
     require("4bit", "bitsandbytes")
+    import_offline("bitsandbytes")
     return transformers.BitsAndBytesConfig(
         load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype
     )
@@ -149,7 +149,8 @@ def usable_dtype(dtype: str) -> str:
 def newest_revision(name: str) -> str:
     """Return the commit that the hub now serves for a model."""
     try:
-        return Path(cached_file(name, "config.json") or "").parent.name
+        found = (cached_file(name, file, **_IF_ANY) for file in _CONFIGS)
+        return Path(next(filter(None, found), "")).parent.name
     except OSError as error:
         raise OSError(_explain(name, error)) from error
 
@@ -161,20 +162,21 @@ def _explain(name: str | os.PathLike[str], error: Exception) -> str:
             "then sign in with `hf auth login`."
         )
     # The second is how the quantiser refuses a device map that spills out of the GPUs.
-    if should_reduce_batch_size(error) or "enough GPU RAM" in str(error):
+    if is_out_of_memory(error) or "enough GPU RAM" in str(error):
         return (
             f"Model '{name}' does not fit in memory. Free the GPU, or use a smaller model or "
             "precision. With device='auto' what is left over goes to the CPU, except in 4 bits."
         )
-    return (
-        f"Cannot load model '{name}'. Check the hub name or the folder, that its files are whole, "
-        "the connection and, if the model is private or gated, `hf auth login`. "
-        f"The cause: {_first_line(error)}"
+    advice = (
+        " Check the hub name or the folder, that its files are whole, the connection and, if the "
+        "model is private or gated, `hf auth login`."
     )
+    is_found = Path(name).is_dir() and isinstance(error, ValueError)
+    return f"Cannot load model '{name}'.{'' if is_found else advice} The cause: {_opening(error)}"
 
 
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]
+def _opening(error: Exception) -> str:
+    return shorten(str(error), 400)
 
 
 def resolve_model(
@@ -183,10 +185,16 @@ def resolve_model(
     """Return the model and tokenizer that a user means, by name, by folder or already loaded."""
     if isinstance(model, str | os.PathLike):
         model, own_tokenizer = load_model(model, revision=revision, device=device)
-        return model, own_tokenizer if tokenizer is None else tokenizer
-    if tokenizer is None:
+        tokenizer = own_tokenizer if tokenizer is None else tokenizer
+    elif tokenizer is None:
         raise ValueError("A loaded model needs its tokenizer: pass tokenizer=... as well.")
-    if revision is not None:
+    elif revision is not None:
         raise ValueError("revision= chooses what to load, and this model is already loaded.")
-    model = getattr(model, "_orig_mod", model)  # what `torch.compile` wrapped
-    return model if device is None else model.to(pick_device(device)), tokenizer
+    else:
+        model = getattr(model, "_orig_mod", model)  # what `torch.compile` wrapped
+        model = model if device is None else model.to(pick_device(device))
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise ValueError("The tokenizer knows no word. Save the model's own in its folder.")
+    if getattr(getattr(model, "active_peft_config", None), "alora_invocation_tokens", None):
+        raise ValueError("An activated LoRA is not supported: it does not act on every token.")
+    return model, tokenizer

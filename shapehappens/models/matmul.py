@@ -37,7 +37,7 @@ def _convolved(image: torch.Tensor, kernel: torch.Tensor) -> torch.Tensor:
 def faster_products(model: Any) -> Iterator[None]:
     """Run the model in this context. Without oneDNN it does nothing."""
     is_plain = model.device.type == "cpu" and model.dtype == torch.float32
-    has_onednn = torch.backends.mkldnn.is_available()
+    has_onednn = torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
     with ExitStack() as changes:
         for layer in model.modules() if is_plain and has_onednn else ():
             # A layer that is quantised has another type, and one that is offloaded its own forward.

@@ -63,7 +63,8 @@ class Reading:
                 f"logits=True needs a model that predicts tokens, not {type(model).__name__}."
             )
         self.answers = has_head and bool(self.encoded[0].replies)
-        self._model, self._table, self._layers = model, table, layers
+        turns = {} if chat is False else {"turn": [prompt.text for prompt in self.encoded]}
+        self._model, self._table, self._layers = model, table.assign(**turns), layers
         self._tokens = pd.DataFrame([prompt.words for prompt in self.encoded])
 
         self.requests: list[Request] = []

@@ -29,6 +29,7 @@ class Recording(Mapping[str, np.ndarray]):
     answers : DataFrame or None
         A row per prompt, with the prompts' index: the ``predicted`` choice, whether it is
         ``correct``, the right answer's ``probability`` among the choices, and ``chance``.
+        ``coverage`` is the share of all probability that the choices hold together.
         ``log_probability`` is that of the whole right answer among all texts, and
         ``log_probabilities`` a dict of the same for each choice. With ``generate=True`` also
         ``generated`` and ``generated_correct``. None if there was nothing to choose.
@@ -37,7 +38,7 @@ class Recording(Mapping[str, np.ndarray]):
     logits : ndarray of shape (n, vocabulary) or None
         The logits at LP, if they were asked for.
     prompts : DataFrame or None
-        The prompts that were read.
+        The prompts that were read. With ``chat``, the column ``turn`` has each in its template.
     tokens : DataFrame or None
         For each prompt and site, the ids of its tokens, parted by spaces. LP has those of the
         prompt's last word. Each site's array carries them, and `discover` reads them there.
@@ -151,6 +152,8 @@ class Recording(Mapping[str, np.ndarray]):
     def __repr__(self) -> str:
         shape = next(iter(self._states.values())).shape
         accuracy = "" if self.accuracy is None else f", accuracy={self.accuracy:.2f}"
+        if (coverage := self._mean("coverage")) is not None:
+            accuracy += f", coverage={coverage:.2g}"
         return f"Recording(sites={list(self)}, shape={shape}{accuracy})"
 
 

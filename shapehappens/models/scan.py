@@ -15,6 +15,8 @@ from tqdm.auto import tqdm
 from .._support.arrays import as_array
 from ..inference.orders import search_orders
 from ..inference.permutation import FEWEST_VALUES
+from .anatomy import input_device
+from .hooks import evaluating
 from .load import resolve_model
 
 MOST_WORDS = 15_000  # every word is compared with every other
@@ -75,8 +77,11 @@ def scan(
     listed = None if words is None else _check_words(words)
     model, tokenizer = resolve_model(model, tokenizer, device, revision)
     ids = _whole_words(tokenizer) if listed is None else _single_tokens(tokenizer, listed)
-    embeddings = model.get_input_embeddings().weight.detach()
-    vectors = as_array(embeddings[list(ids.values())] - embeddings.mean(0, dtype=torch.float32))
+    embed = model.get_input_embeddings()  # called, since an adapter's part is not in its weight
+    every = torch.arange(len(embed.weight), device=input_device(model))
+    with evaluating(model):
+        total = sum(embed(some).sum(0, dtype=torch.float32) for some in every.split(4096))
+        vectors = as_array(embed(every[list(ids.values())]) - total / len(every))
     return scan_vectors(vectors, list(ids), np.random.default_rng(random_state), progress)
 
 

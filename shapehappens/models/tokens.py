@@ -19,6 +19,8 @@ class Encoded:
 
     Attributes
     ----------
+    text
+        With its chat template, if it has one.
     ids
         The prompt's tokens, without the answer.
     spans
@@ -37,6 +39,7 @@ class Encoded:
         The choice that is the answer.
     """
 
+    text: str
     ids: list[int]
     spans: dict[str, list[int]]
     last_word: list[int]
@@ -126,11 +129,16 @@ class _Encoder:
         # After these a chat template, whoever applied it, leaves the next word to the model.
         markers = [token for token in tokenizer.get_added_vocab() if token.endswith((">", "]"))]
         self._turn_endings = tuple(filter(None, [reply_opening(tokenizer), *markers]))
+        self._unknown = tokenizer.unk_token_id, tokenizer.unk_token
         self._has_tokens = cache(lambda words: bool(self._ids([words])[0]))
         self._is_blank = cache(lambda token: not tokenizer.decode([token]).strip())
 
     def _ids(self, texts: list[str]) -> Any:
         return self._tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
+
+    def _is_unknown(self, token: int, words: str) -> bool:
+        """GPT-2's end of text is also its token for unknown words, so it may be written out."""
+        return bool(token == self._unknown[0] and self._unknown[1] not in words)
 
     def encode(self, row: Mapping[str, Any]) -> Encoded:
         tokenizer, chat = self._tokenizer, self._chat
@@ -160,7 +168,9 @@ class _Encoder:
         spans = {site: self._locate(site, row, whole, tokens, own) for site in self._sites}
         start = len(text.rstrip()) - len(text.split()[-1])
         last_word = tokens_within(tokens["offset_mapping"], own, start, len(text)) or own[-1:]
-        prompt = Encoded(ids, {**spans, "LP": own[-1:]}, last_word)
+        if not spans and self._is_unknown(ids[own[-1]], text[start:]):
+            raise ValueError(f"the tokenizer does not know {text[start:]!r}, the word at site LP.")
+        prompt = Encoded(whole, ids, {**spans, "LP": own[-1:]}, last_word)
         if self._answers:
             prompt.ids, prompt.closing = ids[: own[-1] + 1], ids[own[-1] + 1 :]
             sequences = [ids[: own[0]] + each for each in continued]
@@ -185,6 +195,8 @@ class _Encoder:
         found = tokens_within(tokens["offset_mapping"], own, *span)
         if not found or not self._has_tokens(words):
             raise ValueError(f"the tokenizer drops {words!a}, so site {site} has no token.")
+        if self._is_unknown(tokens["input_ids"][found[-1]], words):
+            raise ValueError(f"the tokenizer does not know {words!r}, the word at site {site}.")
         # SentencePiece may give a word's leading space a token, and the word's own offset.
         is_led = len(found) > 1 and self._is_blank(tokens["input_ids"][found[0]])
         return found[1:] if is_led and not words[0].isspace() else found

@@ -3,8 +3,8 @@ import pytest
 import torch
 
 import shapehappens as sh
+from shapehappens.models.anatomy import find_blocks
 from shapehappens.models.intervene import Replay
-from shapehappens.models.load import find_blocks
 from shapehappens.models.packing import TREE_ARCHITECTURES
 
 # Falling back on the plain pass would hide a fault in the fast one.

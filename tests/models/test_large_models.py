@@ -8,7 +8,8 @@ from tqdm.auto import tqdm
 
 import shapehappens as sh
 from shapehappens.models import load
-from shapehappens.models.load import find_blocks, load_model
+from shapehappens.models.anatomy import find_blocks
+from shapehappens.models.load import load_model
 
 PROMPTS = sh.make_task("date", 9)
 CALLS = {
@@ -20,10 +21,10 @@ CALLS = {
 }
 
 
-def with_room_for(model, rows):
+def with_room_for(model, rows, message="CUDA out of memory. Tried to allocate 2.00 GiB"):
     def check(_, args):
         if len(args[0]) > rows:
-            raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
+            raise RuntimeError(message)
 
     return find_blocks(model)[1].register_forward_pre_hook(check)
 
@@ -40,6 +41,14 @@ def test_running_out_of_memory_halves_the_batch(name, make_model, tokenizer):
         pytest.raises(RuntimeError, match="single"),
     ):
         CALLS[name](model, tokenizer=tokenizer)
+
+
+@pytest.mark.parametrize(
+    "message", ["CUDA error: out of memory\nCUDA kernel errors", "CUBLAS_STATUS_ALLOC_FAILED when"]
+)
+def test_cudas_other_words_for_it_do_too(message, make_model, tokenizer):
+    with with_room_for(model := make_model(), 2, message), pytest.warns(match="batches of 2"):
+        CALLS["record"](model, tokenizer=tokenizer)
 
 
 @pytest.mark.parametrize("kind", ["llama", "gptj"])

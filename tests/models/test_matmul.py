@@ -28,3 +28,11 @@ def test_they_pass_the_check_and_leave_the_model_as_it_was(make_model, make_toke
         runs.append(sh.record(model, prompts, tokenizer=make_tokenizer())["LP"])
     assert runs[1] == pytest.approx(runs[0], abs=1e-4)
     assert not any("forward" in vars(module) for module in model.modules())
+
+
+def test_onednn_is_left_alone_when_it_is_switched_off(make_model, tokenizer, monkeypatch):
+    calls = []
+    monkeypatch.setattr(torch, "mkldnn_convolution", lambda *given: calls.append(given))
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
+    sh.record(make_model(), ["In May", "In June"], tokenizer=tokenizer)
+    assert calls == []

@@ -10,8 +10,9 @@ from transformers import AutoConfig, BertTokenizer
 
 from shapehappens import from_templates, make_task, record
 from shapehappens._support.arrays import layer_numbers
+from shapehappens.models.anatomy import find_blocks
 from shapehappens.models.generate import first_choice
-from shapehappens.models.load import find_blocks, load_model
+from shapehappens.models.load import load_model
 from shapehappens.models.packing import TREE_ARCHITECTURES, Request, pack
 from shapehappens.models.tokens import encode, tokens_within
 

@@ -64,11 +64,11 @@ def activation_size(name: str, revision: str | None, units: Sequence[Unit]) -> s
 def _config(name: str, revision: str) -> Any:
     from transformers import AutoConfig
 
-    from shapehappens.models.checkpoints import base_of_adapter
+    from shapehappens.models.checkpoints import base_of
 
     try:
-        base = base_of_adapter(name)
-        config = AutoConfig.from_pretrained(base or name, revision=None if base else revision)
+        source, commit = base_of(name, revision) or (name, revision)
+        config = AutoConfig.from_pretrained(source, revision=commit)
     except (OSError, ValueError):
         return None
     return config.get_text_config()

@@ -10,7 +10,7 @@ from shapehappens.experiments.corpora.files import Corpus
 from shapehappens.experiments.training import loop, pretrain, unpadded
 from shapehappens.experiments.training.finetune import finetune
 from shapehappens.experiments.training.schedule import Architecture, Schedule
-from shapehappens.models.load import check_length
+from shapehappens.models.anatomy import check_length
 from shapehappens.store import Unit, files_of
 
 TOY = Corpus(("",), is_toy=True)
