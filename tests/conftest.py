@@ -80,6 +80,8 @@ def make_model():
             sizes |= {"num_key_value_heads": 2, "head_dim": 8}
         if kind == "smollm3":  # its second block gets no positions
             sizes |= {"num_key_value_heads": 2, "no_rope_layer_interval": 2, "pad_token_id": 1}
+        if kind == "phi3":
+            sizes |= {"pad_token_id": 1}
         if quantisable:  # CPUs with bfloat16 need whole blocks of 64 weights in a 4-bit row
             sizes |= {"hidden_size": 64, "head_dim": 16}
         tokens = {"vocab_size": 1500, "bos_token_id": 0, "eos_token_id": 1}

@@ -101,7 +101,7 @@ def check_length(model: Any, length: int, what: str) -> None:
         raise ValueError(f"{what} has {length} tokens; the model reads at most {limit}.")
 
 
-def by_token(model: Any, states: torch.Tensor, shape: torch.Size) -> torch.Tensor:
+def by_token(model: Any, states: torch.Tensor, shape: tuple[int, int]) -> torch.Tensor:
     """Return a view ``[batch, tokens, d]`` of the states for token ids of the given shape."""
     config = model.config.get_text_config()
     if states.ndim == 4 and hasattr(config, "altup_active_idx"):

@@ -1,14 +1,26 @@
-"""Work through items in batches, and halve the batch when memory runs out."""
+"""Work through items in batches that suit the device, and make room when memory runs out."""
 
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from math import ceil
+from typing import Any, TypeVar
+from weakref import WeakSet
 
 from accelerate.utils.memory import clear_device_cache, should_reduce_batch_size
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# Whatever keeps tensors on a GPU between passes. Its `spill` moves them, and says if it had any.
+HOLDERS: WeakSet[Any] = WeakSet()
+
+
+def tokens_per_batch(model: Any) -> int:
+    """Return enough tokens to keep a GPU busy, or as many as a CPU's caches hold the states of."""
+    if model.device.type not in ("cpu", "meta"):
+        return 16_384
+    return min(max(2**20 // int(model.get_input_embeddings().weight.shape[-1]), 1024), 8192)
 
 
 def is_out_of_memory(error: Exception) -> bool:
@@ -20,22 +32,25 @@ def is_out_of_memory(error: Exception) -> bool:
 def in_batches(
     work: Callable[[Sequence[Item]], Result],
     items: Sequence[Item],
-    size: int,
-    most: Callable[[Sequence[Item]], int] = len,
+    size: int | None,
+    tokens: float = float("inf"),
+    cost: Callable[[Item], int] = lambda _: 1,
 ) -> Iterator[tuple[Sequence[Item], Result]]:
     """Yield each batch with what `work` makes of it. Batches that are done are not repeated.
 
-    `most` says how many of the next `size` items may go together.
+    A batch has at most `size` items, and about so many `tokens`. The costliest come first.
     """
-    start = 0
-    while batch := items[start : start + size]:
-        batch = batch[: most(batch)]
+    start, size = 0, size or len(items)
+    while waiting := len(items) - start:
+        most = min(size, max(tokens // cost(items[start]), 4))  # the check needs four together
+        batch = items[start : start + ceil(waiting / ceil(waiting / most))]  # all about as large
         try:
             result = work(batch)
         except RuntimeError as error:
             if not is_out_of_memory(error):
                 raise
-            if len(batch) == 1:
+            has_room = any([holder.spill() for holder in HOLDERS])
+            if len(batch) == 1 and not has_room:
                 raise RuntimeError(
                     "Out of memory on a single prompt. Use a smaller model, bfloat16 or 4 bits."
                 ) from error
@@ -43,7 +58,7 @@ def in_batches(
             yield batch, result
             start += len(batch)
             continue
-        # Only out here has the traceback let go of the tensors.
-        size = len(batch) // 2
-        clear_device_cache(garbage_collection=True)
-        warnings.warn(f"Out of memory. Going on with batches of {size}.", stacklevel=2)
+        clear_device_cache(garbage_collection=True)  # out here, the traceback has let go
+        if not has_room:
+            size = ceil(len(batch) / 2)
+            warnings.warn(f"Out of memory. Going on with batches of {size}.", stacklevel=2)

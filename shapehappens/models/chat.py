@@ -17,8 +17,9 @@ def as_turn(tokenizer: Any, text: str, options: Mapping[str, Any]) -> str:
         raise ValueError("chat=True needs a tokenizer with a chat template, and this has none.")
     messages = [{"role": "user", "content": text}]
     template = tokenizer.get_chat_template(options.get("chat_template"))
-    timeless = _CLOCK.sub(lambda call: repr(TODAY.strftime(call[2])), template)
-    options = {"add_generation_prompt": True, **options, "chat_template": timeless}
+    if "macro strftime_now" not in template:  # by which a user can choose another day
+        template = _CLOCK.sub(lambda call: repr(TODAY.strftime(call[2])), template)
+    options = {"add_generation_prompt": True, **options, "chat_template": template}
     return str(tokenizer.apply_chat_template(messages, tokenize=False, **options))
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from functools import partial
+from enum import Enum
+from functools import cache, partial
 from inspect import signature
 from typing import Any, NamedTuple
 
@@ -11,17 +12,27 @@ import torch
 from transformers import DynamicCache
 
 from .anatomy import by_token, find_blocks, input_device, text_network
+from .batches import HOLDERS
 from .hooks import evaluating, setting, tapping
 from .matmul import faster_products
 from .packing import Request, Tree, batch_inputs, padded
 from .tokens import common_start
 
 
+class Way(Enum):
+    """The ways to run a model, from the fastest to the one that defines the result."""
+
+    SHARED = "in trees, which share their common tokens"
+    PADDED = "in padded batches"
+    PLAIN = "one sequence at a time, as the model is written"
+
+
 class Outcome(NamedTuple):
-    """A request's states ``[positions, layers, d]``, and its logits if it asked for them."""
+    """A request's states ``[positions, layers, d]``, scores ``[edits, tokens]`` and logits."""
 
     states: np.ndarray
-    logits: torch.Tensor | None
+    scores: np.ndarray
+    logits: np.ndarray | None
 
 
 class _Past(NamedTuple):
@@ -45,10 +56,9 @@ class Batch:
         The layers to read.
     editable
         The layers at which `run` may be given an edit. If the trees have a past, the first run
-        keeps these layers, and an edited run starts from there. What is kept waits on the CPU, so
-        that a GPU holds only the batch that is running.
-    plain
-        Leave the model's arithmetic as it is.
+        keeps these layers, and an edited run starts from there.
+    way
+        How far the model's arithmetic may be rearranged.
     """
 
     def __init__(
@@ -58,95 +68,148 @@ class Batch:
         trees: Sequence[Tree],
         layers: Sequence[int],
         editable: Collection[int] = (),
-        plain: bool = False,
+        way: Way = Way.PLAIN,
     ) -> None:
         self._model, self._blocks, self._layers = model, find_blocks(model), layers
-        self._requests, self.trees, self._editable, self._plain = requests, trees, editable, plain
+        self._requests, self.trees, self._editable, self._way = requests, trees, editable, way
         self._inputs = batch_inputs(trees, model.dtype)
         self._shape = self._inputs["input_ids"].shape
 
-        # Each place is a row of the batch and a token in it.
-        self._read: list[tuple[int, int]] = []
-        self._predicting: dict[tuple[int, int], int] = {}
-        self._edited: dict[tuple[int, int], tuple[int, int]] = {}
-        self._shares: dict[int, tuple[slice, int | None]] = {}
+        # A place is a token of the batch, counted through its rows.
+        self._read: list[int] = []
+        self._predicting: dict[int, int] = {}
+        self._scored: list[tuple[int, int]] = []  # a prediction, and a token of the vocabulary
+        self._whole: list[int] = []  # the predictions whose logits are kept
+        self._edited: dict[int, tuple[int, int]] = {}  # to a row and a site of the edit
+        self._shares: dict[int, tuple[slice, slice, int | None]] = {}
         for row, tree in enumerate(trees):
             for number, path in tree.paths.items():
-                request, first, logits = requests[number], len(self._read), None
-                self._read += [(row, path[at] - tree.past) for at in request.positions]
-                if request.predicts is not None:
-                    place = row, path[request.predicts] - tree.past
-                    logits = self._predicting.setdefault(place, len(self._predicting))
-                if request.edit:
-                    for site, at in enumerate(request.edit[1]):
-                        self._edited[row, path[at] - tree.past] = request.edit[0], site
-                self._shares[number] = slice(first, len(self._read)), logits
+                self._note(number, row * self._shape[1] - tree.past, path)
 
         pasts = [tree.ids[: tree.past] for tree in trees]
         self._past = self._read_ahead(pasts) if any(pasts) else []
         self._resumable = {layer for layer in editable if layer and self._past}
         self._kept: dict[int, torch.Tensor] = {}
         self._extras: tuple[Any, ...] | None = None  # what follows the states in a block's output
+        HOLDERS.add(self)
+
+    def _note(self, number: int, start: int, path: list[int]) -> None:
+        """Note what a request wants, whose token i is at the place ``start + path[i]``."""
+        request, reads, scores = self._requests[number], len(self._read), len(self._scored)
+        self._read += [start + path[at] for at in request.positions]
+        logits = None
+        if request.predicts is not None:
+            at = self._predicting.setdefault(start + path[request.predicts], len(self._predicting))
+            self._scored += [(at, token) for token in request.scored]
+            if not request.scored:
+                logits = len(self._whole)
+                self._whole.append(at)
+        if request.edit:
+            for site, at in enumerate(request.edit[1]):
+                self._edited[start + path[at]] = request.edit[0], site
+        self._shares[number] = (
+            slice(reads, len(self._read)),
+            slice(scores, len(self._scored)),
+            logits,
+        )
+
+    def spill(self) -> bool:
+        """Move what is kept between runs to the host. Return whether any was on a GPU."""
+        held = [*self._kept.values(), *(past.keys for past in self._past)]
+        self._past = [_Past(keys.cpu(), values.cpu(), home) for keys, values, home in self._past]
+        self._kept = {layer: states.cpu() for layer, states in self._kept.items()}
+        return any(tensor.device.type != "cpu" for tensor in held)
 
     def part(self, trees: Sequence[Tree]) -> "Batch":
         """Return a batch of some of these trees, ready to be edited."""
         if len(trees) == len(self.trees):
             return self
-        part = Batch(self._model, self._requests, trees, self._layers, self._editable, self._plain)
+        part = Batch(self._model, self._requests, trees, self._layers, self._editable, self._way)
         part.run()
         return part
 
-    def run(self, layer: int | None = None, new: np.ndarray | None = None) -> dict[int, Outcome]:
-        """Return each request's outcome, with ``new[n, sites, d]`` as the edited tokens' states.
+    def run(
+        self, layer: int | None = None, new: np.ndarray | None = None, scores_only: bool = False
+    ) -> dict[int, Outcome]:
+        """Return each request's outcome, with ``new[edits, n, sites, d]`` at the edited tokens.
 
-        The layers before an edited one may be skipped, so their states are not to be used.
+        Each edit gets a copy of the batch. States and logits are those under the first, and the
+        layers before the edited one may be skipped, so their states are not to be used.
         """
+        copies, (rows, width) = 1 if new is None else len(new), self._shape
+        tokens = partial(by_token, self._model, shape=(copies * rows, width))
+        reads, layers = ([], []) if scores_only else (self._read, self._layers)
+        places = {"read": reads, "edited": self._edited, "predicting": self._predicting}
+        places["needed"] = {*reads, *self._predicting}
         read: dict[int, torch.Tensor] = {}
-        tokens = partial(by_token, self._model, shape=self._shape)
-        wanted, predicting, edited = map(_index, (self._read, self._predicting, self._edited))
+
+        @cache
+        def index(name: str, device: torch.device) -> tuple[torch.Tensor, ...]:
+            own = np.array(list(places[name]), dtype=np.int64)
+            every = own + rows * width * np.arange(1 if name == "read" else copies)[:, None]
+            return tuple(torch.from_numpy(np.stack(np.divmod(every.ravel(), width))).to(device))
 
         def tap(at: int, states: torch.Tensor) -> torch.Tensor:
+            if at == layer and at in self._kept:
+                states = _repeated(self._kept[at].to(states.device), copies)
             if at == layer and new is not None:
-                states = self._kept.get(at, states).to(states.device, copy=True)
-                rows = np.stack([new[place] for place in self._edited.values()])
-                tokens(states)[edited] = torch.from_numpy(rows).to(states)
-            if at in self._layers:
-                read[at] = tokens(states)[wanted].detach()
+                states = states.clone()
+                edits = new[:, *np.array(list(self._edited.values())).T].reshape(-1, new.shape[-1])
+                tokens(states)[index("edited", states.device)] = torch.from_numpy(edits).to(states)
+            if at in layers:
+                read[at] = tokens(states)[index("read", states.device)]
             if at == max(self._layers) and not self._predicting:
                 raise _Enough
             return states
 
+        def only_where_needed(change: Callable[..., torch.Tensor], x: torch.Tensor) -> torch.Tensor:
+            changed = change(x[needed := index("needed", x.device)][None])[0]
+            return changed.new_zeros(x.shape).index_put_(needed, changed)
+
+        def narrow(_: Any, inputs: tuple[torch.Tensor, ...]) -> torch.Tensor:
+            return tokens(inputs[0])[index("predicting", inputs[0].device)][None]
+
         with ExitStack() as hooks:
             if self._predicting:
                 head = self._model.get_output_embeddings()
-                narrow = head.register_forward_pre_hook(lambda _, x: tokens(x[0])[predicting][None])
-                hooks.enter_context(narrow)
-            if self._past and not self._plain:
+                hooks.enter_context(head.register_forward_pre_hook(narrow))
+            if self._way == Way.SHARED and (mlp := getattr(self._blocks[-1], "mlp", None)):
                 # Nothing attends to what the last MLP gives, so it can leave out the unread tokens.
-                mlp = self._blocks[-1].get_submodule("mlp")
-                needed = _index({*self._read, *self._predicting})
-                hooks.enter_context(setting(mlp, "forward", partial(_only_at, needed, mlp.forward)))
+                hooks.enter_context(
+                    setting(mlp, "forward", partial(only_where_needed, mlp.forward))
+                )
             if layer in self._kept:
                 for block in self._blocks[:layer]:
                     hooks.enter_context(setting(block, "forward", lambda *x, **_: self._skip(x[0])))
-            output = self._call(self._inputs, self._new_cache(), tap, keep=layer is None)
-        if missing := [at for at in self._layers if at not in read]:
+            inputs = {name: _repeated(x, copies) for name, x in self._inputs.items()}
+            output = self._call(inputs, self._new_cache(copies), tap, keep=layer is None)
+        if missing := [at for at in layers if at not in read]:
             raise ValueError(
                 f"{type(self._model).__name__} is not supported: layer {missing[0]} cannot be "
                 "read, because the model does not call that block."
             )
-        states = torch.stack([read[at].float().cpu() for at in self._layers], dim=1).numpy()
-        logits = output.logits[0].float().cpu() if self._predicting else torch.empty(0)
-        if len(logits) != len(self._predicting):
+        return self._outcomes([read[at] for at in layers], output, copies)
+
+    def _outcomes(self, read: list[torch.Tensor], output: Any, copies: int) -> dict[int, Outcome]:
+        """Score and check on the device, and send the host only what was asked for."""
+        logits = output.logits[0] if self._predicting else read[0].new_zeros(0, 1)
+        if len(logits) != copies * len(self._predicting):
             raise ValueError("This model does not compute its logits with its output embeddings.")
-        if not np.isfinite(states).all() or logits.isnan().any() or logits.isposinf().any():
+        logits = logits.reshape(copies, len(self._predicting), logits.shape[-1]).float()
+        totals = logits.logsumexp(dim=2)
+        at, token = torch.tensor(self._scored, dtype=torch.long).reshape(-1, 2).T.to(logits.device)
+        scores = logits[:, at, token] - totals[:, at]
+        states = torch.stack([x.to(logits.device) for x in read], 1) if read else totals[:0]
+        if not (states.isfinite().all() & totals.isfinite().all()):
             raise FloatingPointError(
                 "The model gave NaN or infinite activations. Half precision overflows in some "
                 "models: load this one in float32 or bfloat16. If you made an edit, shrink it."
             )
+        kept = (states, scores, logits[0, self._whole])
+        vectors, scored, whole = (x.cpu().float().numpy() for x in kept)
         return {
-            number: Outcome(states[share], None if at is None else logits[at])
-            for number, (share, at) in self._shares.items()
+            number: Outcome(vectors[reads], scored[:, own], None if row is None else whole[row])
+            for number, (reads, own, row) in self._shares.items()
         }
 
     def _read_ahead(self, pasts: list[list[int]]) -> list[_Past]:
@@ -159,13 +222,14 @@ class Batch:
         if any(rests := [past[shared:] for past in pasts]):
             self._call({"input_ids": padded(rests)["input_ids"]}, cache, self._stop_after_last)
         blocks: Any = cache.layers
-        return [_Past(each.keys.cpu(), each.values.cpu(), each.keys.device) for each in blocks]
+        return [_Past(each.keys, each.values, each.keys.device) for each in blocks]
 
-    def _new_cache(self) -> DynamicCache | None:
+    def _new_cache(self, copies: int) -> DynamicCache | None:
         """A run writes to the cache, so each gets its own."""
         cache = DynamicCache()
         for block, (keys, values, device) in enumerate(self._past):
-            cache.update(keys.to(device), values.to(device), block)
+            keys, values = (_repeated(x.to(device), copies) for x in (keys, values))
+            cache.update(keys, values, block)
         return cache if self._past else None
 
     def _call(
@@ -189,7 +253,7 @@ class Batch:
                 hooks.enter_context(self._blocks[layer - 1].register_forward_hook(keeper))
             hooks.enter_context(evaluating(model))
             hooks.enter_context(tapping(self._blocks, tap))
-            if not self._plain:
+            if self._way != Way.PLAIN:
                 hooks.enter_context(faster_products(model))
             return model(**given)
 
@@ -201,19 +265,12 @@ class Batch:
     def _keep(self, layer: int, _: Any, __: Any, output: Any) -> None:
         if isinstance(output, tuple):
             output, self._extras = output[0], (None,) * (len(output) - 1)
-        self._kept[layer] = output.cpu()
+        self._kept[layer] = output.clone()  # the next block, or a hook, may write to it
 
     def _skip(self, states: torch.Tensor) -> Any:
         """Hand on a block's input, in the form in which the model's blocks give their output."""
         return states if self._extras is None else (states, *self._extras)
 
 
-def _only_at(
-    places: tuple[torch.Tensor, ...], change: Callable[..., torch.Tensor], states: torch.Tensor
-) -> torch.Tensor:
-    changed = change(states[places])
-    return changed.new_zeros(states.shape).index_put_(places, changed)
-
-
-def _index(places: Collection[tuple[int, int]]) -> tuple[torch.Tensor, ...]:
-    return tuple(torch.tensor(list(places), dtype=torch.long).reshape(-1, 2).T)
+def _repeated(batch: torch.Tensor, copies: int) -> torch.Tensor:
+    return batch if copies == 1 else torch.cat([batch] * copies)

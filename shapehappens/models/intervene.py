@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._support.arrays import as_array
 from .anatomy import check_layers
-from .batches import in_batches
+from .batches import in_batches, tokens_per_batch
 from .checked import Run, run_checked
 from .forward import Batch, Outcome
 from .load import resolve_model
@@ -30,7 +30,7 @@ def intervene(
     site: str | Sequence[str] = "TE",
     tokenizer: Any = None,
     device: str | None = None,
-    batch_size: int = 32,
+    batch_size: int | None = None,
     chat: Chat = False,
     revision: str | None = None,
     logits: bool = False,
@@ -84,8 +84,8 @@ def intervene(
 class Replay:
     """Prompts that have been read once, and can be run again under any number of edits.
 
-    In Llama, Mistral, Qwen, Gemma, SmolLM, GPT-2 and GPT-NeoX models, a run skips the tokens before
-    the site and the blocks up to the layer, which no edit can change. Other models run in full.
+    In a model with plain attention, a run skips the tokens before the site and the blocks up to the
+    layer, which no edit can change. Other models run in full.
 
     Parameters
     ----------
@@ -119,7 +119,7 @@ class Replay:
         layers: Collection[int] | None = None,
         tokenizer: Any = None,
         device: str | None = None,
-        batch_size: int = 32,
+        batch_size: int | None = None,
         chat: Chat = False,
         revision: str | None = None,
         logits: bool = False,
@@ -134,6 +134,7 @@ class Replay:
             model, tokenizer, table, [*sites, "LP"], every, chat=chat, logits=logits, edited=sites
         )
         self._batches: list[Batch] = []
+        self._tokens, self._most = tokens_per_batch(model), batch_size
 
         def first_runs() -> Iterator[dict[int, Outcome]]:
             requests = self._reading.requests
@@ -147,35 +148,63 @@ class Replay:
 
     def run(self, edit: Edit, layer: int) -> Recording:
         """Return the run with an `edit` at a `layer`, as `intervene` does."""
-        if layer not in self._layers:
-            raise ValueError(f"Layer {layer!r} is not among this replay's: {self._layers}.")
-        by_site = np.stack([self.clean[site][:, layer] for site in self._sites], axis=1)
-        states = by_site[:, 0] if self._is_one else by_site
-        given = as_array(edit(states.copy()) if callable(edit) else edit).astype(np.float32)
-        if given.shape not in (states.shape, states.shape[1:]):
-            raise ValueError(
-                f"The edit has shape {list(given.shape)}, and the states {list(states.shape)}."
-            )
-        if not np.isfinite(given).all():
-            raise ValueError("The edit contains NaN or infinity.")
+        states = self._states(layer)
+        given = self._checked(edit(states.copy()) if callable(edit) else edit, states.shape)
         new = np.broadcast_to(given, states.shape) if callable(edit) else states + given
-        run = self._reading.gather(self._edited_runs(layer, new.reshape(by_site.shape)))
+        run = self._reading.gather(self._edited_runs(layer, new[None], scores_only=False))
         for site in run:
             run[site][:, :layer] = self.clean[site][:, :layer]
         return run
 
-    def _edited_runs(self, layer: int, new: np.ndarray) -> Iterator[dict[int, Outcome]]:
+    def log_probabilities(self, edits: np.ndarray, layer: int) -> np.ndarray:
+        """Return each choice's log-probability ``[k, n, choices]`` under k `edits` at a `layer`.
+
+        The edits, ``[k, n, d]``, are added to the states. It is faster than k calls of `run`: they
+        share forward passes, and no state is read back. A row with fewer choices ends in NaN.
+        """
+        if not self._reading.answers:
+            raise ValueError("This needs a causal language model, and prompts with choices.")
+        states = self._states(layer)
+        scores = self._reading.no_scores(len(edits))
+        rows, cost = max((len(batch.trees), batch.trees[0].cost) for batch in self._batches)
+        together = max(min(self._tokens // cost, self._most or self._tokens) // rows, 1)
+        for start in range(0, len(edits), together):
+            some = slice(start, start + together)
+            new = np.stack([states + self._checked(edit, states.shape) for edit in edits[some]])
+            for outcomes in self._edited_runs(layer, new, scores_only=True):
+                self._reading.add_scores(scores[some], outcomes)
+        return scores
+
+    def _states(self, layer: int) -> np.ndarray:
+        if layer not in self._layers:
+            raise ValueError(f"Layer {layer!r} is not among this replay's: {self._layers}.")
+        by_site = np.stack([self.clean[site][:, layer] for site in self._sites], axis=1)
+        return by_site[:, 0] if self._is_one else by_site
+
+    @staticmethod
+    def _checked(edit: Any, shape: tuple[int, ...]) -> np.ndarray:
+        given = as_array(edit).astype(np.float32)
+        if given.shape not in (shape, shape[1:]):
+            raise ValueError(
+                f"The edit has shape {list(given.shape)}, and the states {list(shape)}."
+            )
+        if not np.isfinite(given).all():
+            raise ValueError("The edit contains NaN or infinity.")
+        return given
+
+    def _edited_runs(
+        self, layer: int, new: np.ndarray, scores_only: bool
+    ) -> Iterator[dict[int, Outcome]]:
         """Run every batch. One that runs out of memory is split, and stays so for later edits."""
+        by_site = new.reshape(*new.shape[:2], len(self._sites), -1)
 
         def run(batch: Batch, trees: Sequence[Tree]) -> Run:
             part = batch.part(trees)
-            return part, part.run(layer, new)
+            return part, part.run(layer, by_site, scores_only)
 
         parts = []
         for batch in self._batches:
-            for _, (part, outcomes) in in_batches(
-                partial(run, batch), batch.trees, len(batch.trees)
-            ):
+            for _, (part, outcomes) in in_batches(partial(run, batch), batch.trees, None):
                 parts.append(part)
                 yield outcomes
         self._batches = parts

@@ -12,15 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from .anatomy import is_causal
+from .anatomy import is_causal, text_network
 from .tokens import common_start
 
-# These take positions and a custom mask at face value, so trees are worth trying in them.
-TREE_ARCHITECTURES = {
-    "llama", "mistral", "qwen2", "qwen3", "gemma2", "gemma3_text", "gpt2", "gpt_neox",
-    "smollm3",
-}  # fmt: skip
 MOST_TOKENS_PER_TREE = 256
+_PLAIN_LAYERS = {"full_attention", "sliding_attention"}
 
 
 class Request(NamedTuple):
@@ -33,7 +29,9 @@ class Request(NamedTuple):
     positions
         The tokens whose states are kept.
     predicts
-        The token whose logits are kept, if any.
+        The token whose prediction is wanted, if any.
+    scored
+        The next tokens whose log-probabilities are kept there. With none, all the logits are.
     edit
         The row of the edits that this sequence is to get, and the tokens that get it.
     """
@@ -41,6 +39,7 @@ class Request(NamedTuple):
     ids: list[int]
     positions: Sequence[int] = ()
     predicts: int | None = None
+    scored: Sequence[int] = ()
     edit: tuple[int, tuple[int, ...]] | None = None
 
 
@@ -55,25 +54,35 @@ class Tree:
     paths: dict[int, list[int]] = field(default_factory=dict)
     past: int = 0
 
+    @property
+    def cost(self) -> int:
+        """Its share of a batch, in tokens. A past is not run again, but it does take memory."""
+        return max(len(self.ids) - self.past, len(self.ids) // 4)
 
-def takes_trees(model: Any, longest: int) -> bool:
-    """Tell whether to give the model a mask of our own, which knows of no sliding window.
+
+def has_plain_attention(model: Any, longest: int) -> bool:
+    """Tell whether a model takes positions and a mask of ours, which knows of no sliding window.
 
     With LongRoPE a token's state depends on how many follow it, so no past can be run ahead.
     """
-    config = model.config
-    return (
-        config.model_type in TREE_ARCHITECTURES
+    network, config = text_network(model), model.config.get_text_config()
+    return bool(
+        is_causal(model.config)
+        and getattr(network, "_supports_attention_backend", False)
+        and not any(isinstance(part, torch.nn.Conv1d) for part in network.modules())  # as in Mamba
+        and set(getattr(config, "layer_types", None) or ()) <= _PLAIN_LAYERS
         and config._attn_implementation in ("sdpa", "eager")
         and longest <= (getattr(config, "sliding_window", None) or longest)
         and "longrope" not in str(getattr(config, "rope_parameters", ""))
     )
 
 
-def pack(model: Any, requests: Sequence[Request], share: bool = True) -> list[Tree]:
-    """Arrange the requests in trees, largest first. Without `share`, only equal ones meet."""
-    nests = share and is_causal(model.config)
-    branches = nests and takes_trees(model, max(len(request.ids) for request in requests))
+def pack(requests: Sequence[Request], nests: bool, branches: bool) -> list[Tree]:
+    """Arrange the requests in trees, largest first. Equal ones always meet.
+
+    With `nests` a request joins one that it is the beginning of, and with `branches` one that
+    begins as it does.
+    """
     trees: list[Tree] = []
     path: list[int] = []
     before = Request([])
@@ -99,16 +108,16 @@ def pack(model: Any, requests: Sequence[Request], share: bool = True) -> list[Tr
         tree.paths[number] = path
         if branches and request.edit:
             tree.past = min(tree.past if joins else len(ids), *request.edit[1], *request.positions)
-    return sorted(trees, key=lambda tree: (tree.past - len(tree.ids), min(tree.paths)))
+    return sorted(trees, key=lambda tree: (-tree.cost, min(tree.paths)))
 
 
 def padded(rows: Sequence[Sequence[int]]) -> dict[str, torch.Tensor]:
     """Pad on the right whatever the tokenizer prefers, so that no token changes position."""
-    lengths = torch.tensor([len(row) for row in rows])
-    real = torch.arange(max(map(len, rows))) < lengths[:, None]
-    ids = torch.zeros(real.shape, dtype=torch.long)
-    ids[real] = torch.tensor([token for row in rows for token in row], dtype=torch.long)
-    return {"input_ids": ids, "attention_mask": real.long()}
+    lengths = np.array([len(row) for row in rows])
+    real = np.arange(lengths.max()) < lengths[:, None]
+    ids = np.zeros(real.shape, dtype=np.int64)
+    ids[real] = [token for row in rows for token in row]
+    return {"input_ids": torch.from_numpy(ids), "attention_mask": torch.from_numpy(real).long()}
 
 
 def batch_inputs(trees: Sequence[Tree], dtype: torch.dtype) -> dict[str, torch.Tensor]:

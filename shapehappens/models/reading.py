@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from .anatomy import check_length, is_causal
-from .answers import forced_choices
 from .forward import Outcome
 from .packing import Request
 from .recording import Recording
-from .tokens import Chat, encode, row_names
+from .tokens import Chat, Encoded, encode, row_names
 
 POOLS = {"last": slice(-1, None), "mean": slice(None), "first": slice(1)}
 
@@ -68,9 +67,9 @@ class Reading:
         self._tokens = pd.DataFrame([prompt.words for prompt in self.encoded])
 
         self.requests: list[Request] = []
-        # By request: its row and the sites that it reads, or the (choice, token) that it scores.
+        # By request: its row and the sites that it reads, or the choices whose tokens it scores.
         self._reads: dict[int, tuple[int, dict[str, list[int]]]] = {}
-        self._scores: dict[int, tuple[int, list[tuple[int, int]]]] = {}
+        self._scores: dict[int, tuple[int, list[int]]] = {}
         names, lengths = row_names(table), []
         for row, name in enumerate(names):
             prompt, first = self.encoded[row], len(self.requests)
@@ -100,16 +99,29 @@ class Reading:
         self._reads[len(self.requests)] = row, spans
         positions = [at for span in spans.values() for at in span]
         predicts = prompt.spans["LP"][0] if logits else None
-        self.requests.append(Request(prompt.ids + prompt.closing, positions, predicts, edit))
+        self.requests.append(Request(prompt.ids + prompt.closing, positions, predicts, (), edit))
 
-        following = defaultdict(list)
+        following: dict[tuple[int, ...], dict[int, int]] = defaultdict(dict)
         for choice, reply in enumerate(prompt.replies.values() if self.answers else ()):
             for at, token in enumerate(reply):
-                following[tuple(reply[:at])].append((choice, token))
+                following[tuple(reply[:at])][choice] = token
         for begun, tokens in following.items():
-            self._scores[len(self.requests)] = row, tokens
+            self._scores[len(self.requests)] = row, list(tokens)
             ids = [*stem, *begun]
-            self.requests.append(Request(ids, (), len(ids) - 1, edit))
+            self.requests.append(Request(ids, (), len(ids) - 1, list(tokens.values()), edit))
+
+    def no_scores(self, edits: int) -> np.ndarray:
+        """Return ``[edits, n, choices]``: zeros to add to, and NaN where a row has fewer."""
+        counts = np.array([len(prompt.replies) for prompt in self.encoded])
+        return np.tile(
+            np.where(np.arange(counts.max()) < counts[:, None], 0, np.nan), (edits, 1, 1)
+        )
+
+    def add_scores(self, scores: np.ndarray, outcomes: Mapping[int, Outcome]) -> None:
+        """Add a batch's log-probabilities of tokens to those of the choices."""
+        for number in outcomes.keys() & self._scores.keys():
+            row, choices = self._scores[number]
+            scores[:, row, choices] += outcomes[number].scores
 
     def gather(self, batches: Iterable[Mapping[int, Outcome]]) -> Recording:
         """Put the outcomes of all the requests together, holding one batch of them at a time."""
@@ -120,25 +132,20 @@ class Reading:
                 arrays[name] = np.empty((len(self.encoded), *value.shape), dtype=np.float32)
             arrays[name][row] = value
 
-        scores = [np.zeros(len(prompt.replies)) for prompt in self.encoded]
+        scores = self.no_scores(1)
         for outcomes in batches:
-            for number, (states, logits) in outcomes.items():
-                if number in self._scores:
-                    assert logits is not None
-                    row, pairs = self._scores[number]
-                    choices, tokens = map(list, zip(*pairs, strict=True))
-                    scores[row][choices] += (
-                        logits[tokens].double().numpy() - logits.logsumexp(0).item()
-                    )
-                    continue
-                (row, spans), start = self._reads[number], 0
+            self.add_scores(scores, outcomes)
+            for number in outcomes.keys() & self._reads.keys():
+                (row, spans), (states, _, logits) = self._reads[number], outcomes[number]
                 for site, span in spans.items():
-                    put(site, row, states[start : (start := start + len(span))].mean(axis=0))
-                if logits is not None and self.requests[number].predicts is not None:
-                    put(None, row, logits.numpy())
+                    own, states = states[: len(span)], states[len(span) :]
+                    put(site, row, own[0] if len(span) == 1 else own.mean(axis=0))
+                if logits is not None:
+                    put(None, row, logits)
+        answers = map(forced_choice, self.encoded, scores[0])
         return Recording(
             {site: arrays[site] for site in self._sites},
-            forced_choices(self.encoded, scores, self._table.index) if self.answers else None,
+            pd.DataFrame(list(answers), self._table.index) if self.answers else None,
             layers=self._layers,
             logits=arrays.get(None),
             prompts=self._table,
@@ -146,3 +153,29 @@ class Reading:
             model=self._model.config.name_or_path or None,
             revision=getattr(self._model, "loaded_revision", None),
         )
+
+
+def forced_choice(prompt: Encoded, scores: np.ndarray) -> dict[str, Any]:
+    """Return a row of the answers, from the log-probability of each choice."""
+    choices, replies = list(prompt.replies), list(prompt.replies.values())
+    scores = scores[: len(choices)]
+    shares = np.exp(scores - scores.max())
+    # "1" is written on the way to "12", so what goes on to the longer choice is not its own.
+    longest_first = sorted(range(len(replies)), key=lambda at: -len(replies[at]))
+    if len(replies[longest_first[0]]) > 1:
+        for rank, at in enumerate(longest_first):
+            size = len(replies[at])
+            longer = [
+                other for other in longest_first[:rank] if replies[other][:size] == replies[at]
+            ]
+            shares[at] = max(shares[at] - shares[longer].sum(), 0)
+    best, right = shares.argmax(), choices.index(prompt.right)
+    return {
+        "predicted": choices[best],
+        "correct": float(best == right),
+        "probability": shares[right] / shares.sum(),
+        "coverage": shares.sum() * np.exp(scores.max()),
+        "chance": 1 / len(choices),
+        "log_probability": scores[right],
+        "log_probabilities": dict(zip(map(str, choices), scores.tolist(), strict=True)),
+    }

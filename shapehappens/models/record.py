@@ -24,7 +24,7 @@ def record(
     tokenizer: Any = None,
     sites: Sequence[str] | None = None,
     device: str | None = None,
-    batch_size: int = 16,
+    batch_size: int | None = None,
     generate: bool = False,
     chat: Chat = False,
     progress: bool = True,
@@ -54,9 +54,9 @@ def record(
     device : str, optional
         ``cpu``, ``cuda`` or ``mps``. By default a named model goes to the fastest that is
         present, and a loaded one stays where it is.
-    batch_size : int
-        Sequences per forward pass; prompts that share a context count as one. The result does
-        not depend on it, and it is halved if memory runs out.
+    batch_size : int, optional
+        The most sequences in a forward pass. By default a batch has as many tokens as suit the
+        device. The result does not depend on it, and it is halved if memory runs out.
     generate : bool
         Also generate 8 tokens greedily, for the paper's measure of accuracy.
     chat : bool or dict

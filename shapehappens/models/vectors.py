@@ -127,7 +127,7 @@ def _all_states(
 ) -> Iterator[tuple[Sequence[_Text], list[np.ndarray]]]:
     """Yield the texts in their order, some at a time, with each one's ``[tokens, layers, d]``."""
     requests = [Request(text.ids, range(len(text.ids))) for text in texts]
-    runs = run_checked(model, requests, layers, TOKENS_PER_BATCH, most_tokens=TOKENS_PER_BATCH)
+    runs = run_checked(model, requests, layers)
     ready: dict[int, np.ndarray] = {}
     end = 0
     while (start := end) < len(texts):

@@ -12,7 +12,7 @@ from accelerate.utils import get_max_memory, send_to_device
 import shapehappens as sh
 from shapehappens.data.tasks.names import NAMES
 from shapehappens.experiments.corpora import labelled
-from shapehappens.experiments.training import pretrain
+from shapehappens.experiments.training import loop, pretrain
 from shapehappens.experiments.training.finetune import finetune
 from shapehappens.experiments.training.schedule import Architecture, Schedule
 from shapehappens.models.load import pick_device
@@ -160,6 +160,24 @@ def test_two_pretended_gpus(dtype, tolerance, save, tokenizer, pretended_gpus):
     assert_agree(readings(model, tokenizer), expected, tolerance)
 
 
+def test_a_replay_stays_on_the_gpu_until_memory_runs_out(gpu, make_model, tokenizer, rng):
+    model = make_model(vocab_size=len(tokenizer)).to(gpu)
+    replay, edits = sh.Replay(model, PROMPTS, tokenizer=tokenizer), rng.normal(size=(3, 6, 32))
+    expected, (batch,) = replay.log_probabilities(edits, 1), replay._batches
+
+    def places():
+        return {x.device.type for x in (batch._kept[1], batch._past[0].keys)}
+
+    def full_until_spilt(*_):
+        if places() != {"cpu"}:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    assert places() == {gpu.partition(":")[0]}
+    model.model.layers[1].register_forward_pre_hook(full_until_spilt)
+    np.testing.assert_allclose(replay.log_probabilities(edits, 1), expected, atol=1e-4)
+    assert replay._batches == [batch]  # it was not split
+
+
 @contextmanager
 def spare_memory(megabytes):
     """Let this process take only so much more of each GPU."""
@@ -186,9 +204,7 @@ def test_out_of_memory_in_recording_and_in_an_edit(save, tokenizer):
     model, given = load(folder, "cuda"), {"tokenizer": tokenizer, "batch_size": 32}
     expected = sh.intervene(load(folder), prompts, np.ones(32), layer=0, **given)
     replay = sh.Replay(model, prompts, **given)
-    held = torch.cuda.memory_allocated()
     second = sh.Replay(model, prompts, **given)
-    assert torch.cuda.memory_allocated() == held, "a replay keeps nothing on the GPU"
     with spare_memory(120):
         with pytest.warns(UserWarning, match="Out of memory"):
             recording = sh.record(model, prompts, **given)
@@ -243,7 +259,25 @@ def sentences(toy):
     return list(labelled.wikineural("it", "val", toy)["text"])
 
 
-def test_pretraining(gpu, sentences):
+@pytest.fixture
+def in_float32(monkeypatch):
+    monkeypatch.setattr(loop, "precision_on", lambda device: "float32")
+
+
+def test_training_in_bfloat16_follows_float32(sentences, monkeypatch):
+    pieces = pretrain.train_tokenizer(sentences, 400)
+
+    def loss(precision):
+        monkeypatch.setattr(loop, "precision_on", lambda device: precision)
+        model = pretrain.new_bert(Architecture(1, 64, 400, dropout=0), len(pieces), 0)
+        pretrain.pretrain(model, pieces, sentences, Schedule(2, 12, 3e-3), list, 1)
+        assert model.dtype == torch.float32
+        return pretrain.held_out_loss(model, pieces, sentences)
+
+    assert 0 < abs(loss("bfloat16") / loss("float32") - 1) < 0.02
+
+
+def test_pretraining(gpu, sentences, in_float32):
     pieces = pretrain.train_tokenizer(sentences, 400)
 
     def losses(device):
@@ -264,7 +298,7 @@ def test_pretraining(gpu, sentences):
 
 
 @pytest.mark.parametrize("task", ["parts_of_speech", "sentiment", "complexity", "gaze"])
-def test_fine_tuning(gpu, task, sentences, make_model, toy):
+def test_fine_tuning(gpu, task, sentences, make_model, toy, in_float32):
     pieces = pretrain.train_tokenizer(sentences, 400)
     tables = labelled.gaze("en_3", toy) if task == "gaze" else getattr(labelled, task)(toy)
 

@@ -9,7 +9,7 @@ import torch
 from numpy.testing import assert_allclose
 
 import shapehappens as sh
-from shapehappens.models.answers import forced_choices
+from shapehappens.models.reading import forced_choice
 from shapehappens.models.tokens import encode
 
 pytestmark = pytest.mark.filterwarnings("error:Running .* one prompt at a time")
@@ -77,9 +77,9 @@ def test_site_a_is_not_a_space_that_every_answer_shares(make_model, tokenizer):
 
 
 def test_a_choice_can_beat_one_that_is_its_beginning(tokenizer):
-    encoded = encode(tokenizer, asking("It is in", ["May first", "May", "June"]))
-    (answer,) = forced_choices(encoded, np.log([[0.5, 0.6, 0.2]]), [0]).itertuples()
-    assert (answer.predicted, answer.probability) == ("May first", pytest.approx(0.5 / 0.8))
+    (encoded,) = encode(tokenizer, asking("It is in", ["May first", "May", "June"]))
+    answer = forced_choice(encoded, np.log([0.5, 0.6, 0.2]))
+    assert (answer["predicted"], answer["probability"]) == ("May first", pytest.approx(0.5 / 0.8))
 
 
 @pytest.mark.parametrize("task", ["date", "recall_hour"])

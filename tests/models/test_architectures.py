@@ -142,7 +142,7 @@ def test_an_adapter_has_its_effect(method, make_model, tokenizer):
     model = peft.get_peft_model(
         make_model(), getattr(peft, method)(task_type="CAUSAL_LM", **options)
     )
-    assert_all_plain(model.eval(), tokenizer, falls_back=not is_lora)
+    assert_all_plain(model.eval(), tokenizer, falls_back=False)
 
 
 def test_offloaded_weights(make_model, tokenizer):

@@ -5,12 +5,13 @@ import torch
 import shapehappens as sh
 from shapehappens.models.anatomy import find_blocks
 from shapehappens.models.intervene import Replay
-from shapehappens.models.packing import TREE_ARCHITECTURES
 
 # Falling back on the plain pass would hide a fault in the fast one.
 pytestmark = pytest.mark.filterwarnings("error:Running .* one prompt at a time")
 
-RESUMING = sorted(TREE_ARCHITECTURES)
+RESUMING = (
+    "llama mistral qwen2 qwen3 gemma2 gemma3_text gpt2 gpt_neox smollm3 granite olmo2".split()
+)
 PROMPTS = sh.make_task("date", 7)
 
 
@@ -100,6 +101,36 @@ def test_an_opening_that_all_prompts_share_is_read_once(kind, make_model, tokeni
     run = replay.run(change, 1)
     for row in prompts.itertuples():
         logits = plainly(model, tokenizer, row, 1, change[row.Index])[1]
+        np.testing.assert_allclose(run.logits[row.Index], logits, atol=2e-4)
+
+
+@pytest.mark.parametrize("kind", ["llama", "gpt2", "bloom"])
+@pytest.mark.parametrize("batch_size", [None, 3])
+@pytest.mark.parametrize("site", ["TE", ["TE", "LP"]])
+def test_stacked_edits_equal_one_at_a_time(kind, batch_size, site, make_model, tokenizer, rng):
+    choices = [["New York", "New Delhi", "May"], ["May", "June"]] * 2
+    model, prompts = make_model(kind), PROMPTS[:4].assign(answer="May", choices=choices)
+    replay = Replay(model, prompts, site=site, tokenizer=tokenizer, batch_size=batch_size)
+    edits = 3 * rng.normal(size=(5, 4, *np.shape(site), 32))
+    for layer in (0, 1, 2):
+        runs = [replay.run(edit, layer).answers["log_probabilities"] for edit in edits]
+        expected = [[[*row.values(), np.nan][:3] for row in run] for run in runs]
+        passes = []
+        with model.register_forward_pre_hook(lambda *_, seen=passes: seen.append(1)):
+            np.testing.assert_allclose(replay.log_probabilities(edits, layer), expected, atol=1e-4)
+        assert len(passes) == 1 or batch_size
+
+
+def test_a_model_whose_blocks_pass_on_more_than_states_is_not_resumed(make_model, tokenizer, rng):
+    model, shortcut = make_model(num_hidden_layers=3), {}
+    first, _, last = find_blocks(model)
+    model.model.embed_tokens.register_forward_hook(lambda *_: shortcut.clear())
+    first.mlp.register_forward_hook(lambda _, __, added: shortcut.update(added=added))
+    last.self_attn.o_proj.register_forward_hook(lambda _, __, x: x + shortcut.get("added", 0))
+    change = rng.normal(size=32)
+    run = Replay(model, PROMPTS, tokenizer=tokenizer, logits=True).run(change, 1)
+    for row in PROMPTS.itertuples():
+        logits = plainly(model, tokenizer, row, 1, change)[1]
         np.testing.assert_allclose(run.logits[row.Index], logits, atol=2e-4)
 
 

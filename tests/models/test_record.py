@@ -13,13 +13,15 @@ from shapehappens._support.arrays import layer_numbers
 from shapehappens.models.anatomy import find_blocks
 from shapehappens.models.generate import first_choice
 from shapehappens.models.load import load_model
-from shapehappens.models.packing import TREE_ARCHITECTURES, Request, pack
+from shapehappens.models.packing import Request, pack
 from shapehappens.models.tokens import encode, tokens_within
 
 # Falling back on the plain pass would hide a fault in the fast one.
 pytestmark = pytest.mark.filterwarnings("error:Running .* one prompt at a time")
 
-CAUSAL = "llama mistral qwen2 qwen3 gemma2 gemma3_text gpt2 gpt_neox smollm3".split()
+CAUSAL = (
+    "llama mistral qwen2 qwen3 gemma2 gemma3_text gpt2 gpt_neox smollm3 granite olmo2 phi3".split()
+)
 DEVICES = [
     "cpu",
     *["cuda"] * torch.cuda.is_available(),
@@ -85,9 +87,13 @@ def test_batched_equals_one_by_one(kind, prompts, device, make_model, make_token
     )
 
 
-def test_shared_contexts_are_read_once(make_model, tokenizer):
-    assert set(CAUSAL) == TREE_ARCHITECTURES
-    trees = pack(make_model(), [Request(prompt.ids) for prompt in encode(tokenizer, SHARED)])
+@pytest.mark.parametrize("kind", CAUSAL)
+def test_shared_contexts_are_read_once(kind, make_model, tokenizer):
+    model, shapes = make_model(kind), []
+    model.get_input_embeddings().register_forward_pre_hook(lambda _, x: shapes.append(x[0].shape))
+    record(model, SHARED, tokenizer=tokenizer)
+    assert [rows for rows, _ in shapes if rows > 1] == [3]
+    trees = pack([Request(prompt.ids) for prompt in encode(tokenizer, SHARED)], True, True)
     assert [len(tree.paths) for tree in trees] == [4, 4, 4]
 
 
@@ -232,8 +238,9 @@ def test_dropout_is_off_while_recording(make_model, tokenizer):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_generation_is_greedy_and_unpadded(device, make_model, tokenizer):
-    model = make_model("gpt2")
+@pytest.mark.parametrize("kind", ["gpt2", "llama", "gemma2", "bloom"])
+def test_generation_is_greedy_and_as_for_one_prompt_at_a_time(kind, device, make_model, tokenizer):
+    model = make_model(kind)
     tastes = {"do_sample": True, "repetition_penalty": 5.0, "suppress_tokens": [*range(2, 1400)]}
     model.generation_config.update(**tastes)
     recording = record(model, PROMPTS, tokenizer=tokenizer, generate=True, device=device)
@@ -244,6 +251,23 @@ def test_generation_is_greedy_and_unpadded(device, make_model, tokenizer):
         assert written == tokenizer.decode(ids[-8:], skip_special_tokens=True)
     assert recording.generated_accuracy == recording.answers["generated_correct"].mean()
     assert model.generation_config.suppress_tokens == tastes["suppress_tokens"]
+
+
+def test_prompts_of_different_lengths_are_continued_together(make_model, tokenizer):
+    model, shapes = make_model(), []
+    model.get_input_embeddings().register_forward_pre_hook(lambda _, x: shapes.append(x[0].shape))
+    record(model, PROMPTS, tokenizer=tokenizer, generate=True)
+    assert shapes[-7:] == [(len(PROMPTS), 1)] * 7
+
+
+def test_batches_are_sized_by_tokens_unless_they_are_capped(make_model, tokenizer):
+    model, shapes = make_model(), []
+    model.get_input_embeddings().register_forward_pre_hook(lambda _, x: shapes.append(x[0].shape))
+    record(model, make_task("date", 300), tokenizer=tokenizer)
+    assert 4096 < max(rows * width for rows, width in shapes) <= 8192
+    shapes.clear()
+    record(model, PROMPTS, tokenizer=tokenizer, batch_size=2)
+    assert max(rows for rows, _ in shapes) == 2
 
 
 def test_generation_stops_at_the_context_limit(make_model, tokenizer):

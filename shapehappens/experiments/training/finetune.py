@@ -104,7 +104,7 @@ def finetune(
         network = _WithHead(encoder, used, targets.shape[1] if classes is None else len(classes))
 
     def loss_of(rows: np.ndarray) -> torch.Tensor:
-        outputs = network(training, rows)
+        outputs = network(training, rows).float()
         wanted = np.concatenate([training.targets[row] for row in rows])
         if classes is None:
             return torch.nn.functional.mse_loss(outputs, torch.from_numpy(wanted).to(outputs))

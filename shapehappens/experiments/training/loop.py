@@ -15,11 +15,13 @@ from tqdm.auto import tqdm
 
 from shapehappens._support.files import cache_folder, is_outdated, replacing
 from shapehappens.models.hooks import evaluating
+from shapehappens.models.load import usable_dtype
 from shapehappens.store import name_for_scratch, note_recording
 
 from .schedule import Schedule
 
 SECONDS_BETWEEN_SAVES = 120
+STEPS_BETWEEN_LOOKS = 20
 
 Log = list[dict[str, Any]]
 
@@ -30,6 +32,12 @@ def seeded(*seeds: int) -> Iterator[None]:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(int(np.random.SeedSequence(seeds).generate_state(1)[0]))
         yield
+
+
+def precision_on(device: str) -> str:
+    """Return the precision of the products. The weights and the optimiser stay in float32."""
+    is_cuda = device == "cuda" and torch.cuda.is_available()
+    return usable_dtype("bfloat16") if is_cuda else "float32"
 
 
 def train(
@@ -66,8 +74,9 @@ def train(
     optimiser = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
     per_epoch = schedule.steps_per_epoch(sentences)
     steps = schedule.epochs * per_epoch
-    first = next(iter(weights.values()))
-    note_recording({"device": first.device.type, "precision": str(first.dtype).split(".")[1]})
+    device = next(iter(weights.values())).device.type
+    precision = precision_on(device)
+    note_recording({"device": device, "precision": precision})
     checkpoint = _checkpoint()
     done, log = _resume(checkpoint, weights, optimiser) if checkpoint else (0, [])
 
@@ -86,24 +95,31 @@ def train(
         if shuffle and (batch == 0 or step == done):
             order = np.random.default_rng([schedule.seed, epoch]).permutation(sentences)
         # A seed per step, so that a checkpoint needs no generator's state.
-        with seeded(schedule.seed, step):
+        with (
+            seeded(schedule.seed, step),
+            torch.autocast(device, torch.bfloat16, precision == "bfloat16"),
+        ):
             loss = loss_of(order[batch * schedule.batch_size :][: schedule.batch_size])
-        if not loss.isfinite():
-            raise FloatingPointError(f"The loss is {loss.item()} at step {step}. Lower the rate.")
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
         for group in optimiser.param_groups:
             group["lr"] = schedule.rate(step, steps)
         optimiser.step()
         optimiser.zero_grad()
-        bar.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
+        is_due = step + 1 == steps or time.monotonic() - saved >= SECONDS_BETWEEN_SAVES
+        if is_due or step % STEPS_BETWEEN_LOOKS == 0:  # reading the loss waits for the GPU
+            if not loss.isfinite():
+                raise FloatingPointError(
+                    f"The loss is {loss.item()} by step {step}. Lower the rate."
+                )
+            bar.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
         note(step + 1)
         if step + 1 == steps:
             optimiser.state.clear()  # two thirds of the file, and of no more use
-        is_due = step + 1 == steps or time.monotonic() - saved >= SECONDS_BETWEEN_SAVES
-        if checkpoint and is_due:
-            _save(checkpoint, weights, optimiser, step + 1, log)
+        if is_due:
             saved = time.monotonic()
+            if checkpoint:
+                _save(checkpoint, weights, optimiser, step + 1, log)
     network.eval()
     return log
 
