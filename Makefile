@@ -2,7 +2,7 @@ PYTHON ?= python3
 PYTHON312 ?= python3.12
 BIN := .venv/bin
 
-.PHONY: book test test-slow lint gpu-check bench rehearsal unit-tests smoke chapters site
+.PHONY: book test test-slow lint gpu-check bench gpu-bench rehearsal unit-tests smoke chapters site
 
 book: .venv/installed
 	$(BIN)/shapehappens run
@@ -45,8 +45,12 @@ rehearsal: .venv/installed
 	$(BIN)/pytest -q -m rehearsal
 
 bench: .venv/installed .venv-smds/installed
-	$(BIN)/pip install --quiet rsatoolbox==0.3.2
+	$(BIN)/pip install --quiet rsatoolbox==0.3.2 nnsight==0.8.1
 	$(BIN)/python benchmarks/run.py
+
+gpu-bench: .venv/installed
+	$(BIN)/pip install --quiet nnsight==0.8.1
+	$(BIN)/python benchmarks/run.py gpu
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one: make PYTHON=python3.12")'

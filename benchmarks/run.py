@@ -131,6 +131,52 @@ def editing():
     yield compared(f"Its {passes:,} edits, against hooks", ours, peer, 5, passes / few, rtol=1e-4)
 
 
+def _fastest(name, peers, sizes, **options):
+    """Time each peer at each size of batch, and return the fastest run."""
+    runs = (measure(name, peer=peer, size=size, **options) for peer in peers for size in sizes)
+    return min(runs, key=lambda run: run.seconds)
+
+
+def overhead():
+    size = {"model": "no_width", "n": 3000, "repeats": 3}
+    ours = measure("engine.record", **size)
+    bare = _fastest("engine.peer_record", ["bare"], [64, 256], **size)
+    np.testing.assert_allclose(ours.result, bare.result, rtol=1e-4, err_msg="Not the same work")
+    work = f"`record` in a network with no width ({ours.seconds:.1f} s), against a bare pass"
+    yield under(work, 1.5, ours.seconds / bare.seconds, "times as long", 2)
+
+
+def nnsight():
+    size = {"model": "135M", "n": 192}
+    ours = measure("engine.record", **size)
+    peer = _fastest("engine.peer_record", ["nnsight"], [16, 64], **size)
+    yield compared("`record` on `date`, against `nnsight`", ours, peer, 2, rtol=1e-4)
+    size = {"model": "135M", "n": 24}
+    ours = measure("engine.edit", k=40, **size)
+    peer = _fastest("engine.peer_edit", ["nnsight"], [24], k=10, **size)
+    yield compared("40 edits of 24 prompts, against `nnsight`", ours, peer, 4, 4, rtol=1e-4)
+
+
+def gpu():
+    """Without a GPU it runs in miniature, which shows only that it works."""
+    import torch
+
+    model, n, few = ("3B", 3000, 500) if torch.cuda.is_available() else ("miniature", 60, 40)
+    size, rounding = {"model": model, "n": n}, 0.02 if model == "3B" else 1e-4
+    ours, floor = measure("engine.record", **size), measure("engine.arithmetic", **size)
+    work = f"{model}: `record` on {n:,} prompts ({ours.seconds:.2f} s), against its products alone"
+    yield under(work, 4, ours.seconds / floor.seconds, "times as long", 1)
+    peer = _fastest("engine.peer_record", ["nnsight", "hidden_states"], [64, 256], **size)
+    yield compared("The same, against the faster of two peers", ours, peer, 2, rtol=rounding)
+    size = {"model": model, "n": few}
+    ours = measure("engine.edit", k=40, **size)
+    peer = _fastest("engine.peer_edit", ["hooks"], [few], k=40, **size)
+    yield compared(f"40 edits of {few} prompts, against hooks", ours, peer, 2, rtol=rounding)
+    unit = measure("engine.unit", **size)
+    times = f"{unit.seconds:.1f} s, of which recording {unit.result:.1f} s"
+    yield f"One unit of `temporal`, on {few} prompts", "None", times, True
+
+
 def scanning():
     ours = measure("scan", **ONE_CORE)
     yield under("`scan` of gpt2's vocabulary", 60, ours.seconds, "s")
@@ -158,10 +204,12 @@ if __name__ == "__main__":
         all_rows,
         recording,
         editing,
+        overhead,
+        nnsight,
         scanning,
         the_rest,
     )
-    for group in (each for each in groups if each.__name__ in sys.argv or len(sys.argv) == 1):
+    for group in [globals()[name] for name in sys.argv[1:]] or groups:
         for *cells, is_met in group():
             lines.append(f"| {' | '.join(cells)} | {'yes' if is_met else '**no**'} |")
             print(lines[-1], flush=True)

@@ -1,4 +1,4 @@
-"""One timed piece of work per process: python workloads.py NAME KEY=VALUE...
+"""One timed piece of work per process: python workloads.py [engine.]NAME KEY=VALUE...
 
 It prints JSON: the seconds, the process's peak memory, and a `result` by which two programs can be
 checked to have done the same work. Imports are local, so that the peer's environment needs only
@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -282,7 +283,8 @@ if __name__ == "__main__":
     options = {key: int(value) if value.isdigit() else value for key, value in pairs}
     repeats, seconds = options.pop("repeats", 1), []
     clock = getattr(time, options.pop("clock", "perf_counter"))
-    work = globals()[sys.argv[1]](**options)
+    module, _, name = sys.argv[1].rpartition(".")
+    work = getattr(import_module(module or "__main__"), name)(**options)
     for _ in range(repeats):
         started = clock()
         result = work()

@@ -155,4 +155,6 @@ def _gap(fast: Outcome, plain: Outcome) -> float:
         pairs.append((np.nan_to_num(fast.logits), np.nan_to_num(plain.logits)))
     distances = (np.linalg.norm(a.astype(float) - b, axis=-1) for a, b in pairs)
     lengths = (np.linalg.norm(b.astype(float), axis=-1).clip(1e-30) for _, b in pairs)
-    return max(float(np.max(d / length, initial=0)) for d, length in zip(distances, lengths, strict=True))
+    return max(
+        float(np.max(d / length, initial=0)) for d, length in zip(distances, lengths, strict=True)
+    )

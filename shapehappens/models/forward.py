@@ -195,8 +195,10 @@ class Batch:
         logits = output.logits[0] if self._predicting else read[0].new_zeros(0, 1)
         if len(logits) != copies * len(self._predicting):
             raise ValueError("This model does not compute its logits with its output embeddings.")
-        logits = logits.reshape(copies, len(self._predicting), logits.shape[-1]).float()
-        totals = logits.logsumexp(dim=2)
+        parts = logits.split(4 if logits.device.type == "cpu" else 1024)  # that stay in the cache
+        totals = torch.cat([part.float().logsumexp(dim=1) for part in parts])
+        totals = totals.reshape(copies, len(self._predicting))
+        logits = logits.reshape(*totals.shape, logits.shape[-1])
         at, token = torch.tensor(self._scored, dtype=torch.long).reshape(-1, 2).T.to(logits.device)
         scores = logits[:, at, token] - totals[:, at]
         states = torch.stack([x.to(logits.device) for x in read], 1) if read else totals[:0]

@@ -134,7 +134,16 @@ class _Encoder:
         self._is_blank = cache(lambda token: not tokenizer.decode([token]).strip())
 
     def _ids(self, texts: list[str]) -> Any:
-        return self._tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
+        only_ids = {
+            "return_attention_mask": False,
+            "return_token_type_ids": False,
+            "verbose": False,
+        }
+        return self._tokenizer(texts, add_special_tokens=False, **only_ids)["input_ids"]
+
+    def _loses_a_token(self, text: str, continued: list[int]) -> bool:
+        (alone,) = self._ids([text])
+        return common_start(alone, continued) < len(alone)
 
     def _is_unknown(self, token: int, words: str) -> bool:
         """GPT-2's end of text is also its token for unknown words, so it may be written out."""
@@ -147,10 +156,8 @@ class _Encoder:
             answer, choices = read_choices(row)
             opens_turn = chat is not None or text.endswith(self._turn_endings)
             said = [f"{text}{'' if opens_turn else gap_before(text, str(c))}{c}" for c in choices]
-            alone, *continued = self._ids([text, *said])
-            if text.endswith(" ") and common_start(alone, continued[choices.index(answer)]) < len(
-                alone
-            ):
+            continued = self._ids(said)
+            if text.endswith(" ") and self._loses_a_token(text, continued[choices.index(answer)]):
                 text = text[:-1]  # this tokenizer counts the space as part of the answer
         # A chat template writes its own BOS, whether we or the user applied it.
         has_bos = tokenizer.bos_token and text.startswith(tokenizer.bos_token)
