@@ -77,8 +77,8 @@ figure(
 # scores](07_table_four.ipynb) on **six tasks of eight**.
 #
 # **[F2](08_cues.ipynb): the question reshapes it. We cannot tell.** Asked about seasons, our model does
-# show the paper's clusters, with a score of CUE1. But the question names the season, and alone, with no
-# dates at all, it scores **CUE2**.
+# show the paper's clusters, with a score of 7.4. But the question names the season, and alone, with no
+# dates at all, it scores **7.5**.
 #
 # **[F3](09_interventions.ipynb): the model uses the shape. The answer follows it, but the paper's own
 # test cannot show that.** That test compares strong noise with far weaker noise, and at equal length we
@@ -134,11 +134,11 @@ if (profile, n) == ("book", None):
     with checking("on six tasks of eight"):
         assert "on 6 tasks of 8" in rows["scores"]
     with checking(
-        "a score of CUE1. But the question names the season, and alone, with no dates at all, it scores CUE2"
+        "a score of 7.4. But the question names the season, and alone, with no dates at all, it scores 7.5"
     ):
         assert (
-            "They score CUE1." in rows["clusters"]
-            and "it scores CUE2." in rows["clusters"]
+            "They score 7.4." in rows["clusters"]
+            and "it scores 7.5." in rows["clusters"]
         )
     with checking("22% to 26% of prompts, against 4% for a control"):
         assert "in 22 to 26%, and in made-up calendars 4%" in rows["turning"]

@@ -230,7 +230,7 @@ figure(
 # The untrained network has no order for dates or hours. It has one for lengths, if only because "3 weeks"
 # and "6 weeks" share a word.
 #
-# None of this needs a model that can answer the question. Ours mostly cannot, and neither can two of the
+# None of this needs a model that can answer the question. Ours cannot, and neither can two of the
 # paper's three main models (its Fig. 9).
 
 # %% tags=["hide-input"]
@@ -311,7 +311,8 @@ show_claim("hours", profile)
 
 # %% [markdown]
 # The picture reproduces, but its axes were fitted to a circle. **With no fit, we see no closure:** the
-# hours lie on an open curve, and 23:00 does not come back round to 0:00. HOURS
+# hours lie on an open curve, and 23:00 does not come back round to 0:00. A circle that we add to the same
+# states is found in all three models, so the test could have seen one.
 #
 # ## Does the shape travel to the answer?
 #
@@ -437,10 +438,11 @@ if (profile, n) == ("book", 100):
     with checking("The untrained network has no order for dates or hours"):
         is_unordered = grid[control].isin(["cluster", "none"])
         assert list(grid.index[~is_unordered]) == ["duration", "periodic"]
-    with checking("Ours mostly cannot"):
-        assert (
-            tables["accuracy"].query("model in @trained")["above_chance"].mean() < 0.25
-        )
+    with checking("Ours cannot"):
+        assert not tables["accuracy"]["above_chance"].any()
+    with checking("A circle that we add to the same states is found in all three"):
+        added = verdicts.query("task == 'time_of_day' and model.str.endswith('circle')")
+        assert list(added["verdict"]) == ["circular"] * 3
     with checking("Dates are a circle in GPT-2 and in SmolLM2"):
         assert set(gaps["verdict"].drop("pythia-410m")) == {"circular"}
         assert gaps.loc["pythia-410m", ["verdict", "gap"]].tolist() == ["ordered", 0.25]

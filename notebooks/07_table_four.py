@@ -144,7 +144,8 @@ table(
 show_claim("winners", profile)
 
 # %% [markdown]
-# WINNERS
+# Leave out the task of two classes. In our model the paper's shape then wins on four tasks of seven. On
+# three of those four, the word counts mostly pick it too.
 #
 # **On `date` the counts never pick the circle, and the trained model does.** So the words explain the
 # size of that score, and not its winner. That is a point for the paper.
@@ -230,6 +231,16 @@ if profile == "book":
     with checking("the counts never pick the circle, and the trained model does"):
         on_date = ours.query("task == 'date'").groupby("model")["wins"].any()
         assert on_date[lead] and not on_date["word counts"]
+    with checking(
+        "wins on four tasks of seven. On three of those four, the word counts"
+    ):
+        wins = ours.query("task != 'date_temperature'").pivot_table(
+            "wins", "task", "model"
+        )
+        assert (
+            wins[lead].sum() == 4
+            and (wins[lead] * wins["word counts"] > 0.5).sum() == 3
+        )
     with checking("You should see a score near 1"):
         assert without < 1.4
     with checking("you should see the score fall, but stay above chance"):

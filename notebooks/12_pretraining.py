@@ -419,7 +419,7 @@ tiny = get_profile("smoke").bert
 steps = pretraining("length", 0, Wikipedia(toy), tiny, Schedule(2, 16, 1e-3), 24, 1)[
     "checkpoints"
 ]
-steps.query("layer == 1").set_index("step")[["loss", "isoscore"]].round(1)
+steps.query("layer == 1").set_index("step")[["loss"]].round(1)
 
 # %% [markdown]
 # ## Does the order of the lessons matter?
@@ -494,7 +494,7 @@ show_claim("curricula", profile, corpus=corpus, scores=scores)
 # %% tags=["hide-cell", "solution"]
 # Solution
 gently = linear_ids("shuffled gaze", rate=2e-5)
-print(f"The last layer keeps {gently[-1] / before[-1]:.1f} of its Linear-ID.")
+print(f"The last layer ends with {gently[-1] / before[-1]:.1f} times its Linear-ID.")
 
 # %% [markdown]
 # **How low can a classifier go?** (Medium, 15 minutes.) Suppose that every word lands on one of $k$

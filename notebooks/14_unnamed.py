@@ -269,7 +269,8 @@ figure(
 )
 
 # %% [markdown]
-# Every trained model has a smooth trend and the periods 10, 5 and 2, as the helix predicts.
+# Every trained model has peaks at 10, 5 and 2, as the helix predicts. `decompose` also finds a smooth
+# trend in each.
 #
 # But the peaks at 10, 5, 3.33, 2.5 and 2 are what *any* ten vectors for the last digit would give. They
 # show that the last digit matters, and not that the digits lie on a circle. The period 4 cannot come from
@@ -277,9 +278,10 @@ figure(
 #
 # Did training put the periods there? In gpt2 and Pythia it did: each number is one token, and the twins
 # have no period. SmolLM2 writes a number digit by digit, so its last token *is* the last digit. Its twin
-# has the same five periods.
+# has the same five peaks. `decompose` sees that shared token, and reports no period for the twin.
 #
-# YEARS
+# Years give the same picture. Every trained model has a trend and a period of ten years, and no twin has
+# either.
 #
 # ## Take-aways
 #
@@ -303,7 +305,7 @@ counted.table.set_index("layer").loc[[counted.layer], ["alignment", "tree"]].rou
 # %% [markdown]
 # **Make periods from nothing but a last digit.** (Easy, 5 minutes.) Give each of the ten digits a random
 # vector, give each number the vector of its last digit, and decompose. *Hint:* `rng.normal(size=(10,
-# 64))[numbers % 10]`, plus noise. You should see the twin's five periods.
+# 64))[numbers % 10]`, plus noise. You should see the twin's five peaks.
 
 # %% tags=["hide-cell", "solution"]
 # Solution
@@ -328,7 +330,7 @@ def goes_round(order, truth):
 with checking("Here that is about half"):
     assert guess.best == "curve" and len(pieces.parts) == 2
     assert_near(guess.fit, 0.5, within=0.1)
-with checking("You should see the twin's five periods"):
+with checking("You should see the twin's five peaks"):
     assert sorted(from_digits.parts["period"].round(1)) == [2, 2.5, 3.3, 5, 10]
 if profile == "book":
     smol, pythia = "SmolLM2-360M", "pythia-410m"
@@ -364,13 +366,20 @@ if profile == "book":
     with checking("Pythia's week fails too"):
         assert goes_round(first.loc[(pythia, 4), "order"].split(), WEEKDAYS)
     parts = tables["parts"]
-    of_numbers = parts.query("sequence == 'numbers'")
-    held = of_numbers.groupby(["network", "model"])["period"].agg(
-        lambda periods: set(periods.dropna().round(1))
-    )
+    peaks = spectra.query("ratio > 10").groupby(["network", "model"])["period"]
+    peaks = peaks.agg(lambda periods: set(periods.round(1)))
     five = {10, 5, 3.3, 2.5, 2}
-    with checking("Every trained model has a smooth trend and the periods 10, 5 and 2"):
-        assert len(of_numbers.query("network == 'trained' and shape == 'curve'")) == 3
-        assert all(each >= five | {4} for each in held["trained"])
-    with checking("Its twin has the same five periods"):
-        assert held["untrained"].to_dict() == {"gpt2": set(), pythia: set(), smol: five}
+    with checking("Every trained model has peaks at 10, 5 and 2"):
+        assert [each >= {10, 5, 2} for each in peaks["trained"]] == [True] * 3
+    with checking("all three models have a little of it"):
+        assert (parts.query("sequence == 'numbers'")["period"].round(1) == 4).sum() == 3
+    with checking("Its twin has the same five peaks"):
+        assert (
+            list(peaks["untrained"].index) == [smol]
+            and peaks["untrained"][smol] >= five
+        )
+    with checking("has a trend and a period of ten years, and no twin has either"):
+        learned = parts.query("network == 'trained'")
+        assert (learned["shape"] == "curve").sum() == 6  # in numbers and in years
+        assert (learned["period"].round() == 10).sum() == 6
+        assert set(parts.query("network == 'untrained'")["shape"]) == {"cluster"}

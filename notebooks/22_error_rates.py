@@ -136,7 +136,8 @@ table(twins[["verdict", "p_order"]], "Untrained networks, on dates at TE.", digi
 
 # %% [markdown]
 # Plain arrays say nothing of their design, so `discover` must guess which rows are copies of one item.
-# ITEMS A recording, or `blocks`, spares it the guess.
+# Where a frame is as long as an item, it guesses badly, and finds false clusters in a tenth of the runs.
+# A recording, or `blocks`, spares it the guess.
 #
 # No untrained network is given an order. The first, which is the twin used throughout this book, comes
 # close: its twelve random month vectors happen to lie somewhat in line, and a test at 5% would have
@@ -196,7 +197,8 @@ loops = shares("curve", "words")
 show(loops, "At σ = 0.6 the noise has 23 times the variance of the signal.")
 
 # %% [markdown]
-# LOOPS
+# A loop is never called open, and an open curve is called a circle at most once in a hundred. The price is
+# paid on open curves: about half of them get only `ordered`.
 #
 # ## Does it see through a confound?
 #
@@ -227,7 +229,8 @@ confounded = shares("confound")
 show(confounded, "What discover says of a label that travels with a nuisance.")
 
 # %% [markdown]
-# CONFOUND
+# If it is not told, `discover` finds an order every time. That order is really there, and it is the
+# nuisance's. Once told, it finds none, and still finds the added circle.
 #
 # ## Do `decompose` and `arrange` find the right parts?
 #
@@ -287,7 +290,8 @@ show(
 )
 
 # %% [markdown]
-# PARTS
+# Both find every planted shape. `arrange` names none where there is none, and `decompose` finds a false
+# period in 2% of the random walks.
 #
 # ## How does it compare with the paper's score?
 #
@@ -374,7 +378,7 @@ figure(
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
-from shapehappens.experiments.pages.checks import checking
+from shapehappens.experiments.pages.checks import assert_near, checking
 
 if profile == "book":
     with checking("No untrained network is given an order"):
@@ -382,3 +386,20 @@ if profile == "book":
             set(twins["verdict"]) == {"cluster"}
             and 0.01 < twins["p_order"].iloc[0] < 0.05
         )
+    with checking("finds false clusters in a tenth of the runs"):
+        assert_near(empty.loc["items", "cluster"], [0, 0.1, 0], within=0.02)
+    with checking(
+        "A loop is never called open, and an open curve is called a circle at most once"
+    ):
+        assert loops.xs("loop", level="kind")["an open shape"].max() == 0
+        assert loops.xs("open", level="kind")["circular"].max() <= 0.01
+    with checking("about half of them get only `ordered`"):
+        assert_near(loops.xs("open", level="kind")["ordered"], 0.5, within=0.12)
+    with checking("Once told, it finds none, and still finds the added circle"):
+        assert_near(confounded["none"] + confounded["cluster"], [0, 1, 0], within=1e-9)
+        assert confounded["circular"].iloc[2] == 1
+    with checking("Both find every planted shape"):
+        assert decomposed["the true period"].iloc[0] == 1
+        assert_near(arranged[["ring", "path"]], np.eye(4, 2), within=0)
+    with checking("a false period in 2% of the random walks"):
+        assert_near(decomposed["a false period"], [0, 0.02], within=0.005)

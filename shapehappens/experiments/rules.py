@@ -131,7 +131,7 @@ def table_winners(tables: Tables, settings: Profile) -> Answers:
     won = own[own["wins"]]
     by_counts = won["task"].map(counts["wins"] > 0.5).astype(bool)
     missed = ", ".join(f"`{task}`" for task in won["task"][~by_counts].unique()) or "none"
-    ours = f"It wins in {len(won)} of {len(own)} cases"
+    ours = f"It wins on {won['task'].nunique()} tasks"
     counted = f"The word counts pick it too in {by_counts.sum()} of those. They miss {missed}"
     return (
         _answer(own["wins"], own["behind"] > own["score_std"], ours),

@@ -78,7 +78,8 @@ def run_checked(
     for way in [Way.SHARED, Way.PADDED] if shares else [Way.PADDED]:
         trees = pack(requests, is_causal(model.config), branches=way == Way.SHARED)
         witnesses = _add_witnesses(trees, asked, predicts)
-        fast, held, seen = runs(trees, way), [], {}
+        fast, held = runs(trees, way), []
+        seen: dict[int, Outcome] = {}
         try:
             while not seen.keys() >= witnesses:
                 held.append(next(fast))
