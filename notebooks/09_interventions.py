@@ -72,13 +72,10 @@ def as_long_as(edits, others):
 
 def through_random_maps(epsilon, axes, draws, rng):
     """The paper's control, within some axes. The prompts take turns among the draws."""
-    maps = [
-        np.linalg.pinv(rng.normal(size=(epsilon.shape[1], len(axes))))
-        for _ in range(draws)
-    ]
-    return (
-        np.array([maps[row % draws] @ each for row, each in enumerate(epsilon)]) @ axes
-    )
+    size = epsilon.shape[1], len(axes)
+    maps = [np.linalg.pinv(rng.normal(size=size)) for _ in range(draws)]
+    within = [maps[row % draws] @ each for row, each in enumerate(epsilon)]
+    return np.array(within) @ axes
 
 
 def noise_of(kind, X, points, size, draws):
@@ -129,39 +126,33 @@ def ideal_points(task, prompts):
 @study
 def noise(model, task, site, n, draws, trials=TRIALS):
     prompts = sh.make_task(task, 2 * n)
-    fitted, (shape, labels, points) = (
-        model.record(prompts[:n]),
-        ideal_points(task, prompts),
-    )
+    fitted = model.record(prompts[:n])
+    shape, labels, points = ideal_points(task, prompts)
     X = np.asarray(fitted[site][:, 1], dtype=float)
     layer = sh.sweep(fitted["LP"], labels[:n], shape)["score"].idxmax()
     at_last_token = sh.Subspace(fitted["LP"][:, layer], points[:n, :2])
 
     def cloud(run, kind):
         placed = at_last_token.read(run["LP"][:100, layer])
-        return (
-            pd.DataFrame(placed, columns=["x", "y"])
-            .round(2)
-            .assign(kind=kind)
-            .reset_index(names="row")
-        )
+        rows = pd.DataFrame(placed, columns=["x", "y"]).round(2)
+        return rows.assign(kind=kind).reset_index(names="row")
 
     network, tokenizer = model.load()
     replay = sh.Replay(network, prompts[n:], site=site, layers=[1], tokenizer=tokenizer)
     conditions, changes, clouds = [], [], [cloud(replay.clean, "clean")]
     for kind, m, size in trials:
         sigma, edits = noise_of(kind, X, points[:n, :m], size, draws)
-        run, about = replay.run(edits, layer=1), {"kind": kind, "m": m, "size": size}
-        conditions.append(
-            about
-            | {"sigma": sigma, "length": length(edits) / length(X - X.mean(axis=0))}
-        )
+        run = replay.run(edits, layer=1)
+        about = {"kind": kind, "m": m, "size": size}
+        in_spreads = length(edits) / length(X - X.mean(axis=0))
+        conditions.append(about | {"sigma": sigma, "length": in_spreads})
         change = run.answers["correct"] - replay.clean.answers["correct"]
         by_draw = change.groupby(np.arange(n) % draws).mean().rename_axis("draw")
         changes.append(
             by_draw.round(3).reset_index(name="correct_change").assign(**about)
         )
-        clouds += [cloud(run, kind)] if size == 4.5 else []
+        if size == 4.5:
+            clouds.append(cloud(run, kind))
     return {
         "clean": accuracy(prompts[n:], replay.clean),
         "conditions": pd.DataFrame(conditions),
@@ -369,14 +360,13 @@ def steering(
     harmonics=(1, 3),
     gains=(1, 2, 3),
 ):
-    prompts, rng = (
-        sh.make_task("next_month", 2 * n + validation),
-        np.random.default_rng(0),
-    )
+    prompts = sh.make_task("next_month", 2 * n + validation)
+    rng = np.random.default_rng(0)
     start = prompts["group"].map(MONTHS.index).to_numpy()
     end = (start + rng.integers(1, 12, len(prompts))) % 12
     turned = prompts.assign(answer=[MONTHS[(month + 1) % 12] for month in end])
-    states, known, true = model.record(prompts[:n])["TE"], start[:n], np.arange(12)
+    states = model.record(prompts[:n])["TE"]
+    known, true = start[:n], np.arange(12)
     layers = sorted({max(round(depth * (states.shape[1] - 1)), 1) for depth in depths})
     network, tokenizer = model.load()
 
@@ -394,9 +384,8 @@ def steering(
     replay = sh.Replay(network, turned[rows], layers=[layer], tokenizer=tokenizer)
     given = (states, known, start[rows], end[rows], how)
     apart = np.abs((known - end[rows, None] + 6) % 12 - 6)
-    donors = (apart + rng.random(apart.shape)).argmin(
-        axis=1
-    )  # prompts of the intended months
+    # For each prompt, another of the intended month.
+    donors = (apart + rng.random(apart.shape)).argmin(axis=1)
     best = turn(*given, true)
     edits = {
         "best turn": best,

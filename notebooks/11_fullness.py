@@ -287,12 +287,11 @@ figure(
 def measure_groups(states, groups, forms, n, resamples):
     """Measure groups of words. `groups` and `forms` are indexed by the rows of `states`."""
     sizes = groups.map(groups.value_counts())
-    groups, large = (
-        groups[sizes > 1],
-        groups[sizes >= 1.25 * n],
-    )  # so that the samples differ
+    large = groups[sizes >= 1.25 * n]  # so that the samples differ
+    groups = groups[sizes > 1]
     random = pd.Series(np.random.default_rng(0).permutation(groups), groups.index)
-    full, equal, controls, middle = [], [], [], states.shape[1] // 2
+    middle = states.shape[1] // 2
+    full, equal, controls = [], [], []
     for layer in range(states.shape[1]):
         for group, rows in groups.groupby(groups).groups.items():
             full.append(

@@ -112,7 +112,8 @@ def finetuning(
 ):
     from shapehappens.experiments.training.finetune import finetune
 
-    (network, tokenizer), tables = model.load_copy(), {}
+    network, tokenizer = model.load_copy()
+    tables = {}
     if task != "nothing":
         outcome = finetune(
             network,

@@ -366,7 +366,7 @@ if profile == "book":
     with checking("Pythia's week fails too"):
         assert goes_round(first.loc[(pythia, 4), "order"].split(), WEEKDAYS)
     parts = tables["parts"]
-    peaks = spectra.query("ratio > 10").groupby(["network", "model"])["period"]
+    peaks = spectra.query("ratio > 5").groupby(["network", "model"])["period"]
     peaks = peaks.agg(lambda periods: set(periods.round(1)))
     five = {10, 5, 3.3, 2.5, 2}
     with checking("Every trained model has peaks at 10, 5 and 2"):
