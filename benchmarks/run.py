@@ -127,7 +127,7 @@ def editing():
     few = 100
     ours, peer = measure("causal", n=200), at_its_best("peer_causal", n=few)
     ours.result, passes = ours.result
-    yield under("`causal_test` on 200 prompts", 180, ours.seconds, "s")
+    yield under("`causal_test` on 200 prompts", 45, ours.seconds, "s")
     yield compared(f"Its {passes:,} edits, against hooks", ours, peer, 5, passes / few, rtol=1e-4)
 
 

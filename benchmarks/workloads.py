@@ -219,17 +219,17 @@ def causal(n):
 
     model, tokenizer, prompts = _next_month(n)
     edited = sh.intervene(model, prompts[:4], lambda x: x / 2, layer=10, tokenizer=tokenizer)
-    sizes, run = [], sh.Replay.run
+    sizes, run = [], sh.Replay.log_probabilities
 
-    def counted(replay, edit, layer):
-        sizes.append(len(edit))
-        return run(replay, edit, layer)
+    def counted(replay, edits, layer):
+        sizes.append(edits.shape[0] * edits.shape[1])
+        return run(replay, edits, layer)
 
     def work():
         sh.causal_test(model, prompts, sh.shapes.Circular(365), site="TE", tokenizer=tokenizer)
         return [edited.answers["log_probability"].tolist(), sum(sizes)]
 
-    sh.Replay.run = counted
+    sh.Replay.log_probabilities = counted
     return work
 
 

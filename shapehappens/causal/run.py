@@ -1,26 +1,20 @@
 """`causal_test`: check that the model can do the task, choose the layers, and judge."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from functools import partial
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from tqdm.auto import tqdm
 
 from ..manifolds.ridge import Alpha
 from ..manifolds.shapes import ShapeLike
-from ..models.recording import Recording
-from . import trials
-from .editor import FEW_PROMPTS, Editor
-from .scoring import Estimate, baseline, choice_scores
-from .split import SplitPrompts
-from .trials import Moves
-from .values import Values
-from .verdict import LEVEL, CausalResult, decide
-
-if TYPE_CHECKING:
-    from ..models.intervene import Replay
+from .moves import Moves, table_rows
+from .scoring import Estimate, baseline
+from .values import MOST_EDITED, Values
+from .verdict import LEVEL, CausalResult, decide, p_value
 
 DEPTHS = 7
 
@@ -38,13 +32,12 @@ def causal_test(
     n_orders: int = 39,
     chat: bool | Mapping[str, Any] = False,
     device: str | None = None,
-    batch_size: int = 32,
+    batch_size: int | None = None,
 ) -> CausalResult:
     """Test whether a model's answers rest on a shape at one site.
 
-    The shape is fitted on half of the prompts, and the rest are edited. The verdict asks whether
-    the shape can stand in for a value that the fit never saw: better than shuffled orders can,
-    and well enough for the model to give that value's answer.
+    It moves only the shape's part of each state, to the farthest value, and measures how far the
+    answer follows. The control is the same move, of the same length, under shuffled orders.
 
     Parameters
     ----------
@@ -52,7 +45,7 @@ def causal_test(
         As in `record`.
     prompts : DataFrame
         ``text``, ``answer``, ``label`` and the site's span. ``choices`` defaults to all the
-        answers. ``group`` joins labels into one value, as days into a month.
+        answers. Prompts that share an answer are one value.
     shape : str or Shape
         Such as ``"circular"``.
     site : str
@@ -61,9 +54,10 @@ def causal_test(
         By default the first and the last of seven depths at which the site's value reaches the
         answer, found on the fitting prompts. The p-value pays for all that are tested.
     random_state : int or Generator, default=0
-        The seed of the split of the prompts, the shuffled orders and the noise.
+        The seed of the choice of prompts to edit, and of the shuffled orders.
     alpha : float or "auto"
-        The penalty of the subspace that noise and ablation use, as for `SMDS`.
+        The penalty of the regression of the states on the shape, which shortens the moves. With
+        ``"auto"`` there is none.
     n_orders : int
         Shuffled orders of the values. A verdict takes 39 or more.
 
@@ -82,30 +76,20 @@ def causal_test(
     from ..models.anatomy import check_layers
     from ..models.intervene import Replay
     from ..models.load import resolve_model
+    from ..models.record import record
 
     if not isinstance(n_orders, Integral) or n_orders < 1:
         raise ValueError(f"n_orders must be a whole number, 1 or more, not {n_orders!r}.")
-    rng = np.random.default_rng(random_state)
-    study = SplitPrompts.of(prompts, shape, site, rng)
+    rng, values = np.random.default_rng(random_state), Values.of(prompts, shape)
     model, tokenizer = resolve_model(model, tokenizer, device)
     depths = np.linspace(0, check_layers(model, None)[-1], DEPTHS).round().astype(int).tolist()
-    candidates = sorted(set(depths if layers is None else check_layers(model, layers)))
+    tried = sorted(set(depths if layers is None else check_layers(model, layers)))
     options: dict[str, Any] = {"tokenizer": tokenizer, "chat": chat, "batch_size": batch_size}
-
-    def replay(rows: np.ndarray, at: Sequence[int]) -> Replay:
-        return Replay(model, study.prompts.iloc[rows], site=site, layers=at, **options)
-
-    screen = replay(study.fit[:FEW_PROMPTS], candidates)  # first, as it refuses a wrong site
-    if screen.clean.answers is None:
+    clean = record(model, values.prompts, sites=[site], layers=tried, progress=False, **options)
+    if clean.answers is None:
         raise ValueError("This model scores no answers. It must be a causal language model.")
-    rest, edited = study.fit[FEW_PROMPTS:], replay(study.test, candidates)
-    parts = [screen.clean, *([replay(rest, [0]).clean] if len(rest) else []), edited.clean]
-    back = np.argsort([*study.fit, *study.test])
-    clean = Recording(
-        {site: np.concatenate([part[site][:, candidates] for part in parts])[back]},
-        pd.concat([part.answers for part in parts]).iloc[back],
-    )
-    (task,) = baseline(study.prompts, clean).itertuples()
+
+    (task,) = baseline(values.prompts, clean).itertuples()
     result = partial(CausalResult, accuracy=task.share, chance=task.chance)
     if not task.above_chance:
         return result(
@@ -113,53 +97,45 @@ def causal_test(
             f"The model is not clearly able to do the task. Its accuracy is "
             f"{Estimate(task.share, task.low, task.high)}, and guessing gives {task.chance:.2f}.",
         )
-    study = study.with_choices(choice_scores(clean))
-    states = dict(zip(candidates, np.asarray(clean[site]).swapaxes(0, 1), strict=True))
-    if layers is None:
-        states = {layer: states[layer] for layer in _carrying(study, screen, states, rng)}
-    orders = [study.values, *study.values.shuffled(n_orders * study.shape.ordered, rng)]
-    few = replay(study.test[:FEW_PROMPTS], list(states))
-    editor = Editor(study, edited, few, states, orders, rng)
-    table, (standings, ceilings) = editor.table(alpha), editor.standings()
-    if obstacle := _obstacle(study, orders):
-        return result("not tested", obstacle, table=table, orders=editor.by_order(standings))
-    replicates = study.values.replicates()[editor.few_targets]
-    carried = {layer: editor.carried(layer) for layer in states}
-    verdict, reason, p, layer = decide(standings, ceilings, replicates, carried)
-    tables = {"table": table, "orders": editor.by_order(standings), "path": editor.path(layer)}
-    return result(verdict, reason, p=p, layer=layer, carried=carried[layer].share.mean, **tables)
-
-
-def _obstacle(study: SplitPrompts, orders: Sequence[Values]) -> str | None:
-    """Say why no model could get a verdict from these values, if none could."""
-    values, count = study.values, len(study.values.counts)
-    if not study.shape.ordered:
-        return f"The {study.shape} shape has no order, so there is none to shuffle."
+    if obstacle := values.obstacle(site):
+        return result("not tested", obstacle)
+    orders = values.orders(n_orders, rng)
     if 1 / len(orders) > LEVEL:
-        return (
-            f"There are {len(orders) - 1} other orders of these {count} values, and telling the "
-            f"true one from luck takes {round(1 / LEVEL) - 1}."
+        return result(
+            "not tested",
+            f"There are {len(orders) - 1} other orders of these {len(values.answers)} answers, and "
+            f"telling the true one from luck takes {round(1 / LEVEL) - 1}.",
         )
-    some = np.arange(count)[:: max(1, count // FEW_PROMPTS)]
-    placed = [values.mixture(value, held_out=True) @ values.points for value in some]
-    if not np.allclose(placed, values.points[some], atol=1e-6 * np.abs(values.points).max()):
-        return "With the values of one answer held out, too few are left to fit the shape."
-    return None
+
+    true, (fitted, edited) = orders[0], values.split(rng)
+    means = {layer: values.means(clean[site][:, at], fitted) for at, layer in enumerate(tried)}
+
+    def moves_of(rows: np.ndarray, at: list[int]) -> list[Moves]:
+        asked = values.prompts.iloc[rows].assign(choices=[values.answers] * len(rows))
+        replay = Replay(model, asked, site=site, layers=at, **options)
+        return [Moves(replay, values.codes[rows], means[layer], layer, alpha) for layer in at]
+
+    if layers is None:
+        tried = _carrying(moves_of(fitted[:MOST_EDITED], tried), true)
+    by_layer, gains, sizes = moves_of(edited, tried), [], []
+    rows: list[dict[str, Any]] = []
+    for moves in tqdm(by_layer, "Moving", unit="layer"):
+        outcomes = moves.by_order(orders)
+        rows += table_rows(moves.layer, outcomes, moves.whole(true))
+        gains.append(outcomes["gain"].mean(axis=1))
+        sizes.append([np.linalg.norm(moves.part(points)) for points in orders])
+    p, best = p_value(np.array(gains))
+    table, (path, carried) = pd.DataFrame(rows), by_layer[best].path(true)
+    is_held = p_value(np.array(sizes[best : best + 1]))[0] <= LEVEL
+    verdict, reason = decide(table, tried[best], p, is_held, carried)
+    each = pd.DataFrame(gains, tried).stack().rename_axis(["layer", "order"])
+    tables = {"table": table, "orders": each.reset_index(name="gain"), "path": path}
+    return result(verdict, reason, p=p, layer=tried[best], carried=carried, **tables)
 
 
-def _carrying(
-    study: SplitPrompts, screen: "Replay", states: dict[int, np.ndarray], rng: np.random.Generator
-) -> list[int]:
-    """Return the first and last layer at which another value does half of its greatest harm.
-
-    No order of the values plays a part, so the choice cannot favour the true one.
-    """
-    starts = study.codes[study.fit[:FEW_PROMPTS]]
-    others, harms = trials.other_values(study.values, starts, rng), {}
-    for layer, X in states.items():
-        swapped = screen.run(Moves(study.means(X), starts, others).whole(), layer)
-        assert swapped.answers is not None and screen.clean.answers is not None
-        changes = swapped.answers["probability"] - screen.clean.answers["probability"]
-        harms[layer] = abs(changes.mean())
-    carrying = [layer for layer, harm in harms.items() if harm >= max(harms.values()) / 2]
+def _carrying(by_layer: list[Moves], true: np.ndarray) -> list[int]:
+    """Return the first and last layer at which the whole value has half of its greatest effect."""
+    gains = {each.layer: each.whole(true)["gain"].mean() for each in by_layer}
+    half = max(map(abs, gains.values())) / 2
+    carrying = [layer for layer, gain in gains.items() if abs(gain) >= half]
     return sorted({carrying[0], carrying[-1]})

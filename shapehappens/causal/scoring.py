@@ -1,4 +1,4 @@
-"""Score answers against those intended, with intervals."""
+"""Means and accuracies, with their intervals."""
 
 from typing import NamedTuple
 
@@ -17,9 +17,9 @@ class Estimate(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, values: pd.Series) -> "Estimate":
+    def of(cls, values: np.ndarray) -> "Estimate":
         """Estimate the mean of independent values, by Student's t."""
-        reach = values.sem() * stats.t.ppf(0.975, len(values) - 1)
+        reach = values.std(ddof=1) / np.sqrt(len(values)) * stats.t.ppf(0.975, len(values) - 1)
         return cls(values.mean(), values.mean() - reach, values.mean() + reach)
 
     def columns(self, name: str) -> dict[str, float]:
@@ -49,36 +49,3 @@ def baseline(prompts: pd.DataFrame, recording: Recording) -> pd.DataFrame:
     commonest = prompts["answer"].value_counts(normalize=True).max()
     chance = np.fmax(recording.answers["chance"].mean(), commonest)
     return pd.DataFrame([{**row, "chance": chance, "above_chance": row["low"] > chance}])
-
-
-def choice_scores(run: Recording) -> pd.DataFrame:
-    """Return each prompt's log-probabilities, with a column per choice and NaN for the others."""
-    assert run.answers is not None
-    return pd.DataFrame(list(run.answers["log_probabilities"])).rename(columns=str.strip)
-
-
-def outcomes(run: Recording, intended: np.ndarray) -> pd.DataFrame:
-    """Return each prompt's ``accuracy``, ``log_probability`` and ``standing``.
-
-    The standing is the share of the other choices that the intended one beats. It is a rank, so
-    an edit that only makes the model less sure, as any long edit can, leaves it alone.
-    """
-    assert run.answers is not None
-    scores = choice_scores(run)
-    values, own = scores.to_numpy(), pick(scores, intended)
-    beaten = (
-        np.sum(values < own[:, None], axis=1) + (np.sum(values == own[:, None], axis=1) - 1) / 2
-    )
-    predicted = np.array([str(choice).strip() for choice in run.answers["predicted"]], dtype=object)
-    return pd.DataFrame(
-        {
-            "accuracy": (predicted == intended).astype(float),
-            "log_probability": own,
-            "standing": beaten / (np.sum(~np.isnan(values), axis=1) - 1),
-        }
-    )
-
-
-def pick(scores: pd.DataFrame, choices: np.ndarray) -> np.ndarray:
-    """Return each row's entry for its own choice."""
-    return np.asarray(scores.to_numpy()[range(len(scores)), scores.columns.get_indexer(choices)])

@@ -1,95 +1,127 @@
-"""The values that a table's prompts name, where a shape puts them, and other orders of them."""
+"""A user's table, as values that a shape places. Prompts that share an answer are one value."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+import re
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist
 
-USUALLY = 0.8  # of the prompts have their value's commonest answer, if values have answers
+from ..labels.columns import read_labels
+from ..manifolds.layout import Layout
+from ..manifolds.shapes import Shape, ShapeLike, as_shape
+from ..models.tokens import check_columns
+
+FEWEST_PROMPTS = 12
+MOST_EDITED = 24  # each is run about a hundred times
+DECIDES = 0.5  # of the shape's variance lies between the answers, if the value decides the answer
 TRIES_PER_ORDER = 50
 
 
 @dataclass(frozen=True)
 class Values:
-    """Values such as the twelve months.
+    """Prompts, and their values, which are numbered in the order of their labels.
 
     Attributes
     ----------
-    points : ndarray of shape (values, m)
-        Where the shape puts each.
-    counts : ndarray of shape (values,)
-        How many of the fitting prompts have each.
-    answers : ndarray of shape (values,), optional
-        The commonest answer to each.
-    steerable : bool
-        Whether the value decides the answer, so that we know what another value should give.
+    codes : ndarray of shape (n,)
+        Each prompt's value.
+    ideal : ndarray of shape (n, m)
+        Where the shape puts each prompt.
     """
 
-    points: np.ndarray
-    counts: np.ndarray
-    answers: np.ndarray | None = None
-    steerable: bool = False
+    prompts: pd.DataFrame
+    shape: Shape
+    codes: np.ndarray
+    ideal: np.ndarray
 
-    def shuffled(self, count: int, rng: np.random.Generator) -> list[Self]:
-        """Return up to `count` other orders of the values. A turn or a mirror image is not one."""
-        unit = np.abs(self.points).max() or 1.0
+    @classmethod
+    def of(cls, prompts: pd.DataFrame, shape: ShapeLike) -> Self:
+        """Read a table of prompts as `causal_test` describes it."""
+        prompts = _checked(prompts)
+        labels = read_labels(prompts["label" if "label" in prompts else ["latitude", "longitude"]])
+        ranks = labels.distinct()[1]
+        if not ranks.any():
+            raise ValueError("Every prompt has the same label, so there is no shape to test.")
+        layout = Layout(as_shape(shape), labels)
+        answers = pd.factorize(prompts["answer"].map(str))[0]
+        places = pd.Series(ranks).groupby(answers).median().rank(method="first")
+        codes = places.to_numpy(dtype=int)[answers] - 1
+        return cls(prompts, layout.shape, codes, layout.embed()[0])
 
-        def pattern(points: np.ndarray) -> int:
-            return hash((pdist(points[:100]) / unit).round(5).tobytes())
+    @property
+    def answers(self) -> list[Any]:
+        """Each value's answer."""
+        return list(self.prompts["answer"].groupby(self.codes).first())
 
-        found = {pattern(self.points): self}
-        for _ in range(TRIES_PER_ORDER * count):
-            if len(found) <= count:
-                points = rng.permutation(self.points)
-                found.setdefault(pattern(points), replace(self, points=points))
-        return list(found.values())[1:]
+    def means(self, rows: np.ndarray, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Average some array, with a row per prompt, over each value's `chosen` prompts."""
+        table = pd.DataFrame(np.asarray(rows[chosen], dtype=float))
+        return np.asarray(table.groupby(self.codes[chosen]).mean())
 
-    def alike(self, value: int) -> np.ndarray:
-        """Mark a value and all that share its answer, any of which would give that answer away."""
-        if self.answers is None or (self.answers == self.answers[value]).all():
-            return np.asarray(np.arange(len(self.counts)) == value)
-        return np.asarray(self.answers == self.answers[value])
+    def split(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Return the rows to fit on and those to edit. Both meet each value in turn."""
+        rows = rng.permutation(len(self.codes))
+        turns = pd.Series(rows).groupby(self.codes[rows]).cumcount().to_numpy()
+        rows, turns = rows[turns.argsort(kind="stable")], np.sort(turns)
+        edited = rows[turns % 2 == 1][:MOST_EDITED]
+        return rows[~np.isin(rows, edited)], edited
 
-    def replicates(self) -> np.ndarray:
-        """Number the values so that those that may be one thing to the model count once.
+    def orders(self, count: int, rng: np.random.Generator) -> list[np.ndarray]:
+        """Return the values' points, and up to `count` shuffles. A turn or a mirror is not one."""
+        true = self.means(self.ideal)
+        unit = np.abs(true).max() or 1.0
+        found: dict[bytes, np.ndarray] = {}
+        for attempt in range(TRIES_PER_ORDER * count + 1):
+            points = rng.permutation(true) if attempt else true
+            found.setdefault((pdist(points[:100]) / unit).round(5).tobytes(), points)
+            if len(found) > count:
+                break
+        return list(found.values())
 
-        If the answers divide the shape into stretches, all the model need know is the stretch.
-        """
-        own = np.arange(len(self.counts))
-        by_answer = own if self.answers is None else pd.factorize(self.answers)[0]
-        return by_answer if kept_share(by_answer, self.points) >= 0.5 else own
+    def obstacle(self, site: str) -> str | None:
+        """Say why these prompts could give no verdict on any model, if they could not."""
+        if not self.shape.ordered:
+            return f"The {self.shape} shape has no order, so there is none to shuffle."
+        spare = len(self.codes) - len(self.answers)
+        if spare < FEWEST_PROMPTS / 2:
+            return "Too few prompts share an answer. Put each value in two sentences or more."
+        within = np.sum((self.ideal - self.means(self.ideal)[self.codes]) ** 2) / spare
+        if within > (1 - DECIDES) * self.ideal.var(axis=0).sum() or self._compares(site):
+            return (
+                "The answer does not follow from one value alone. A task that compares several can "
+                "be passed by a lookup with no shape, so ask for something like the next value."
+            )
+        return None
 
-    def mixtures(self, without: np.ndarray | None = None) -> np.ndarray:
-        """Return the state that the shape predicts for each value, as weights on all the values.
-
-        The prediction is a least-squares fit from points to states, which never sees the values
-        marked in `without`.
-        """
-        design = np.column_stack([np.ones(len(self.points)), self.points])
-        root = np.sqrt(self.counts if without is None else self.counts * ~without)
-        return np.asarray(design @ np.linalg.pinv(design * root[:, None], rtol=1e-9) * root)
-
-    def mixture(self, value: int, held_out: bool) -> np.ndarray:
-        """Return one row of `mixtures`, from a fit with or without the value and those alike."""
-        return np.asarray(self.mixtures(self.alike(value) if held_out else None)[value])
-
-
-def mean_by(codes: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
-    """Average the rows of each value. A value that has no row gets NaN."""
-    means = pd.DataFrame(rows.astype(float)).groupby(codes).mean()
-    return np.asarray(means.reindex(range(count)))
-
-
-def kept_share(codes: np.ndarray, points: np.ndarray) -> float:
-    """Return the share of the points' variance that is left when each moves to its set's middle."""
-    middles = mean_by(codes, points, codes.max() + 1)[codes]
-    return float(middles.var(axis=0).sum() / points.var(axis=0).sum())
+    def _compares(self, site: str) -> bool:
+        """Tell whether most prompts name another value too. Shared examples do not count."""
+        texts = self.prompts["text"]
+        ends = self.prompts.get(f"{site}_end", texts.str.len()).astype(int)
+        own = [
+            set(re.findall(r"\w+", text[:end])[-1:]) for text, end in zip(texts, ends, strict=True)
+        ]
+        known = set().union(*own)
+        named = [known.intersection(re.findall(r"\w+", text)) for text in texts]
+        shared = set.intersection(*named)
+        return bool(np.mean([bool(a - b - shared) for a, b in zip(named, own, strict=True)]) > 0.5)
 
 
-def usual_answers(codes: np.ndarray, answers: np.ndarray) -> tuple[np.ndarray, bool]:
-    """Return each value's commonest answer, and whether values repeat and mostly decide it."""
-    usual = pd.Series(answers).groupby(codes).agg(lambda given: given.mode()[0]).to_numpy()
-    decides = len(codes) >= 2 * len(usual) and np.mean(usual[codes] == answers) >= USUALLY
-    return usual, bool(decides) and len(set(usual)) > 1
+def _checked(prompts: pd.DataFrame) -> pd.DataFrame:
+    if not isinstance(prompts, pd.DataFrame):
+        raise ValueError("The prompts must be a DataFrame with `text`, `answer` and `label`.")
+    check_columns(prompts)
+    is_place = "label" not in prompts and {"latitude", "longitude"} <= set(prompts)
+    for column in ["text", "answer"] if is_place else ["text", "answer", "label"]:
+        if column not in prompts:
+            raise ValueError(f"The prompts have no column `{column}`. They have {list(prompts)}.")
+        if (empty := prompts[column].isna()).any():
+            raise ValueError(f"The prompt at index {empty.idxmax()!r} has no `{column}`.")
+    if len(prompts) < FEWEST_PROMPTS:
+        raise ValueError(f"There are {len(prompts)} prompts, and it takes {FEWEST_PROMPTS}.")
+    if not prompts["answer"].map(pd.api.types.is_scalar).all():
+        raise ValueError("Each `answer` must be one word or phrase. A list goes under `choices`.")
+    if "choices" in prompts:
+        return prompts
+    return prompts.assign(choices=[prompts["answer"].drop_duplicates().tolist()] * len(prompts))

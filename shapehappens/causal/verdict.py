@@ -1,31 +1,21 @@
-"""The rule that turns the standings of held-out values into a verdict, and the result."""
+"""The rule that turns the outcomes of the moves into a verdict, and the result."""
 
 from dataclasses import dataclass, field
 from html import escape
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from ..plots import Backend, draw
-from .scoring import Estimate
+from .moves import SHAPE, SHUFFLED, WHOLE
 
 LEVEL = 0.025
 CLEARLY_NOT = 0.1  # a p-value above which the true order is one among many
-NEGLIGIBLE = 0.05  # of standing
+NEGLIGIBLE = 0.01  # a gain in log-probability that rounding could give
+ALONE = 0.75  # of the whole value's effect: the rest of the value then adds little
 
-Verdict = Literal["used", "not used", "not tested"]
-
-
-class Carried(NamedTuple):
-    """What the shape alone does to the answers given, for held-out values.
-
-    `share` is of the whole value's effect. Similar states give similar outputs, so even a model
-    that only copies has some. But it gives the held-out answer about as often as a guesser.
-    """
-
-    share: Estimate
-    beats_guessing: bool
+Verdict = Literal["used", "not used", "undecided", "not tested"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,7 +24,7 @@ class CausalResult:
 
     Attributes
     ----------
-    verdict : {"used", "not used", "not tested"}
+    verdict : {"used", "not used", "undecided", "not tested"}
         Whether the model's answers follow the order that the shape gives to the values.
     reason : str
         Why, with the numbers behind it.
@@ -48,19 +38,19 @@ class CausalResult:
     layer : int or None
         Where the true order leads most.
     table : DataFrame
-        A row per ``layer``, ``edit`` and ``control``: the intended answer's ``accuracy`` and
-        ``log_probability``, each with its ``_change`` from the unedited run, and the ``gap`` in
-        log-probability between the shape's edit and the control. ``_low`` and ``_high`` bound
-        95% intervals. It is empty if the model cannot do the task.
+        A row per ``layer`` and ``control``, for the move to the farthest value. ``gain`` is what
+        that value's answer gains on the prompt's own, in log-probability. It also has that
+        answer's ``accuracy`` and ``log_probability``, each with its ``_change``, and the ``gap``
+        in log-probability between the shape and the control. ``_low`` and ``_high`` bound 95%
+        intervals. It is empty if nothing was tested.
     orders : DataFrame
-        Per ``layer`` and ``order``, the ``standing`` of a held-out value's answer: the share of
-        the other choices that it beats. Order 0 is the true one.
+        The ``gain`` per ``layer`` and ``order``. Order 0 is the true one.
     path : DataFrame
-        At one ``layer``, the ``probability`` of each ``answer`` at each ``stop`` between two
-        values. One ``path`` follows the shape, and the other goes straight across.
+        At one ``layer``, the shape or the whole value (``path``) is moved on by ``stop`` values.
+        ``probability`` is the share of prompts whose answer moves on by ``answer`` values.
     carried : float
-        The share of the whole value's effect on the answers that the shape alone has, for
-        held-out values. NaN if the whole value has no clear effect.
+        The shape's gain in intended answers over all those moves, as a share of the whole
+        value's. NaN if the whole value has no clear effect.
 
     Examples
     --------
@@ -83,7 +73,7 @@ class CausalResult:
     carried: float = np.nan
 
     def plot(self, backend: Backend = "altair") -> Any:
-        """Draw the orders, the edits beside their controls, and the paths.
+        """Draw the true order among the shuffled ones, and the answers after each move.
 
         Returns an Altair chart, or a Figure with ``backend="matplotlib"``.
         """
@@ -96,64 +86,50 @@ class CausalResult:
         return f"<p><b>{self.verdict.capitalize()}.</b> {escape(self.reason)}</p>"
 
 
-def decide(
-    standings: np.ndarray,
-    ceilings: np.ndarray,
-    replicates: np.ndarray,
-    carried: dict[int, Carried],
-) -> tuple[Verdict, str, float, int]:
-    """Return the verdict, its reason, the p-value and the layer where the true order leads most.
+def p_value(scores: np.ndarray) -> tuple[float, int]:
+    """Return the first order's p-value in ``[layers, orders]``, and the row where it leads most.
 
-    Parameters
-    ----------
-    standings : ndarray of shape (layers, orders, prompts)
-        Of the intended answer, after steering to a held-out value. The first order is the true.
-    ceilings : ndarray of shape (layers, prompts)
-        The same with the target's own mean state: the positive control.
-    replicates : ndarray of shape (prompts,)
-        Prompts with the same number count once in an interval.
-    carried
-        By layer, what the shape does to the answers that the model gives.
+    Every order takes its best layer, which pays for the choice among layers.
     """
+    spread = scores.std(axis=1, keepdims=True).clip(1e-9)
+    leads = (scores - scores.mean(axis=1, keepdims=True)) / spread
+    return float(np.mean(leads.max(axis=0) >= leads[:, 0].max() - 1e-6)), int(leads[:, 0].argmax())
 
-    def over_values(gaps: np.ndarray) -> Estimate:
-        return Estimate.of(pd.Series(gaps).groupby(replicates).mean())
 
-    means, others = standings.mean(axis=2), standings.shape[1] - 1
-    # Every order takes its best layer, which pays for the choice among layers.
-    margins = means - means.mean(axis=1, keepdims=True)
-    p, best = (
-        float(np.mean(margins.max(axis=0) >= margins[:, 0].max() - 1e-9)),
-        margins[:, 0].argmax(),
-    )
-    usual = standings[:, 1:].mean(axis=1)
-    leads, rooms = (list(map(over_values, each - usual)) for each in (standings[:, 0], ceilings))
-    layer, (share, beats_guessing) = list(carried.items())[best]
+def decide(
+    table: pd.DataFrame, layer: int, p: float, is_held: bool, carried: float
+) -> tuple[Verdict, str]:
+    """Return the verdict and its reason. `is_held` says that the states follow the true order."""
+    rows = table[table["layer"] == layer].set_index("control")
+    gains = rows["gain"]
     measured = (
-        f"With a value held out of the fit and put in at layer {layer} by the shape alone, "
-        f"its answer beats {means[best, 0]:.0%} of the other choices, against "
-        f"{usual[best].mean():.0%} under {others} shuffled orders (p = {p:.3f}) and "
-        f"{ceilings[best].mean():.0%} with the value's own state."
+        f"Moving the shape at layer {layer} to the farthest value raises that value's answer by "
+        f"{gains[SHAPE]:z.1f} in log-probability, against {gains[SHUFFLED]:z.1f} under shuffled "
+        f"orders (p = {p:.3f}) and {gains[WHOLE]:z.1f} for the whole value."
     )
-    if not np.isnan(share.mean):
-        measured += (
-            f" The shape carries {share.mean:z.0%} ({share.low:z.0%} to {share.high:z.0%}) of that "
-            "state's effect on the answers given."
+    follows = p <= LEVEL and rows["gain_low"][SHAPE] > NEGLIGIBLE
+    is_read = (table["gain_low"][table["control"] == WHOLE] > NEGLIGIBLE).any()
+    verdict: Verdict = "undecided"
+    if follows and is_held:
+        verdict, why = "used", f"The answer follows the shape.{_how_it_is_read(carried)}"
+    elif follows:
+        why = (
+            "The answer follows this order, but the states hold it no more than a shuffled one, so "
+            "the order may lie in what reads them. Ask `discover` whether the shape is there."
         )
-    is_ordered = p <= LEVEL and leads[best].low > 0
-    is_unread = [room.high < NEGLIGIBLE and room.low > -NEGLIGIBLE for room in rooms]
-    is_small = [r.low > 0 and lead.high < r.mean / 2 for lead, r in zip(leads, rooms, strict=True)]
-    verdict: Verdict
-    if is_ordered and share.low > 0 and beats_guessing:
-        verdict, why = "used", "The answer follows the order that the shape gives to the values."
-    elif all(is_unread):
-        verdict, why = "not used", "At these layers even the site's whole value moves no answer."
-    elif is_ordered:
-        verdict = "not tested"
-        why = "The order raises the answer's rank, as mere copying does, but seldom puts it first."
-    elif p > CLEARLY_NOT and all(np.logical_or(is_small, is_unread)):
+    elif not is_read:
+        why = "Even the whole value moves no answer here. Try other layers, or another site."
+    elif p > CLEARLY_NOT:
         verdict, why = "not used", "The model reads the value here, but not through this order."
     else:
-        verdict = "not tested"
-        why = f"The true order leads by {leads[best]}, which these prompts leave undecided."
-    return verdict, f"{why} {measured}", p, layer
+        why = "The true order may lead, or be lucky. More orders would tell: pass n_orders=199."
+    return verdict, f"{why} {measured}"
+
+
+def _how_it_is_read(carried: float) -> str:
+    if np.isnan(carried):
+        return ""
+    how = "alone" if carried >= ALONE else "along with the rest of the value"
+    return (
+        f" The model reads it {how}: by itself it has {carried:z.0%} of the whole value's effect."
+    )

@@ -1,4 +1,4 @@
-"""Edits to activations that are defined by a manifold, and random ones to hold them against."""
+"""Edits to activations that are defined by a manifold."""
 
 from typing import Literal
 
@@ -6,8 +6,6 @@ import numpy as np
 
 from .._support.arrays import as_array
 from .ridge import Alpha, centred, fit_weights
-
-TOP_COMPONENTS = 20
 
 Route = Literal["pseudo-inverse", "least squares"]
 
@@ -95,43 +93,3 @@ def _one_layer(X: np.ndarray) -> np.ndarray:
     if (states := as_array(X)).ndim != 2:
         raise ValueError(f"X must be one layer, of shape [n, d], not {list(states.shape)}.")
     return states
-
-
-def lengths(edits: np.ndarray) -> np.ndarray:
-    """Return each row's length, as a column."""
-    return np.asarray(np.linalg.norm(as_array(edits), axis=1, keepdims=True))
-
-
-def typical_length(vectors: np.ndarray) -> float:
-    """Return the root mean square of the rows' lengths."""
-    return float(np.sqrt(np.mean(lengths(vectors) ** 2)))
-
-
-def as_long_as(edits: np.ndarray, model: np.ndarray) -> np.ndarray:
-    """Scale each edit to the length of its row in `model`."""
-    return np.asarray(as_array(edits) * lengths(model) / lengths(edits))
-
-
-def principal_axes(X: np.ndarray, count: int = TOP_COMPONENTS) -> np.ndarray:
-    """Return the directions ``[count, d]`` of greatest variance, with signs that do not vary.
-
-    Rows past the rank of `X` are zero, as rounding alone would choose their directions.
-    """
-    _, sizes, axes = np.linalg.svd(centred(_one_layer(X)), full_matrices=False)
-    axes = (axes * (sizes > 1e-6 * sizes[0])[:, None])[: min(count, len(X) - 1)]
-    return np.asarray(axes * np.sign(axes.sum(axis=1, keepdims=True)))
-
-
-def random_edits(
-    noise: np.ndarray, within: np.ndarray, draws: int, rng: np.random.Generator
-) -> np.ndarray:
-    """Send noise ``[n, m]`` through the pseudo-inverse of a Gaussian matrix, as the paper does.
-
-    The matrix acts on the orthonormal axes `within`, ``[k, d]``. Row i meets draw i % `draws`.
-    """
-    noise, within = as_array(noise), as_array(within)
-    edits = np.empty((len(noise), within.shape[1]))
-    for draw in range(draws):
-        gaussian = rng.normal(size=(noise.shape[1], len(within)))
-        edits[draw::draws] = noise[draw::draws] @ np.linalg.pinv(gaussian).T @ within
-    return edits

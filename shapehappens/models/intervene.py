@@ -14,7 +14,7 @@ from .checked import Run, run_checked
 from .forward import Batch, Outcome
 from .load import resolve_model
 from .packing import Tree
-from .reading import Reading
+from .reading import Reading, own_shares
 from .recording import Recording
 from .tokens import Chat, as_prompts
 
@@ -174,6 +174,11 @@ class Replay:
             for outcomes in self._edited_runs(layer, new, scores_only=True):
                 self._reading.add_scores(scores[some], outcomes)
         return scores
+
+    def predicted(self, scores: np.ndarray) -> np.ndarray:
+        """Return the number ``[k, n]`` of the choice that `run` predicts, from such `scores`."""
+        shares = (map(own_shares, self._reading.encoded, edit) for edit in scores)
+        return np.array([[each.argmax() for each in edit] for edit in shares])
 
     def _states(self, layer: int) -> np.ndarray:
         if layer not in self._layers:

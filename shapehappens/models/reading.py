@@ -155,20 +155,25 @@ class Reading:
         )
 
 
+def own_shares(prompt: Encoded, scores: np.ndarray) -> np.ndarray:
+    """Return the choices' probabilities, up to a factor, from their log-probabilities.
+
+    "1" is written on the way to "12", so what goes on to the longer choice is not its own.
+    """
+    replies = list(prompt.replies.values())
+    shares = np.exp(scores[: len(replies)] - scores[: len(replies)].max())
+    longest_first = sorted(range(len(replies)), key=lambda at: -len(replies[at]))
+    for rank, at in enumerate(longest_first if len(replies[longest_first[0]]) > 1 else ()):
+        size = len(replies[at])
+        longer = [other for other in longest_first[:rank] if replies[other][:size] == replies[at]]
+        shares[at] = max(shares[at] - shares[longer].sum(), 0)
+    return np.asarray(shares)
+
+
 def forced_choice(prompt: Encoded, scores: np.ndarray) -> dict[str, Any]:
     """Return a row of the answers, from the log-probability of each choice."""
-    choices, replies = list(prompt.replies), list(prompt.replies.values())
+    choices, shares = list(prompt.replies), own_shares(prompt, scores)
     scores = scores[: len(choices)]
-    shares = np.exp(scores - scores.max())
-    # "1" is written on the way to "12", so what goes on to the longer choice is not its own.
-    longest_first = sorted(range(len(replies)), key=lambda at: -len(replies[at]))
-    if len(replies[longest_first[0]]) > 1:
-        for rank, at in enumerate(longest_first):
-            size = len(replies[at])
-            longer = [
-                other for other in longest_first[:rank] if replies[other][:size] == replies[at]
-            ]
-            shares[at] = max(shares[at] - shares[longer].sum(), 0)
     best, right = shares.argmax(), choices.index(prompt.right)
     return {
         "predicted": choices[best],

@@ -14,7 +14,6 @@ from .packing import Request
 UNITS = ("token", "word", "sentence")
 SUBWORDS = ("first", "last", "mean")
 TEXTS_AT_ONCE = 1024
-TOKENS_PER_BATCH = 1024
 
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese are written without spaces between words.
 _UNSPACED = r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
@@ -81,7 +80,10 @@ def stream_vectors(
         if not waiting:
             continue
         check_length(model, len(waiting[0].ids), f"Text {waiting[0].number}")
-        for batch, states in _all_states(model, waiting, layers):
+        requests = [Request(text.ids, range(len(text.ids))) for text in waiting]
+        for _, outcomes in run_checked(model, requests, layers):
+            numbers = sorted(number for number in outcomes if number >= 0)
+            batch, states = [waiting[n] for n in numbers], [outcomes[n].states for n in numbers]
             yield {unit: _pooled(batch, states, unit, subword) for unit in units}
 
 
@@ -122,27 +124,12 @@ class _Text:
         return np.asarray(inside & (rank == (1 if subword == "first" else rank[:, -1:])))
 
 
-def _all_states(
-    model: Any, texts: Sequence[_Text], layers: Sequence[int]
-) -> Iterator[tuple[Sequence[_Text], list[np.ndarray]]]:
-    """Yield the texts in their order, some at a time, with each one's ``[tokens, layers, d]``."""
-    requests = [Request(text.ids, range(len(text.ids))) for text in texts]
-    runs = run_checked(model, requests, layers)
-    ready: dict[int, np.ndarray] = {}
-    end = 0
-    while (start := end) < len(texts):
-        end = min(start + max(TOKENS_PER_BATCH // len(texts[start].ids), 1), len(texts))
-        while not all(number in ready for number in range(start, end)):
-            ready |= {number: outcome.states for number, outcome in next(runs)[1].items()}
-        yield texts[start:end], [ready.pop(number) for number in range(start, end)]
-
-
 def _pooled(batch: Sequence[_Text], states: list[np.ndarray], unit: str, subword: str) -> Vectors:
     vectors, places = [], []
     for text, own in zip(batch, states, strict=True):
         members = text.members(unit, subword)
         present = np.flatnonzero(members.any(axis=1))
         weights = members[present] / members[present].sum(axis=1, keepdims=True)
-        vectors.append(np.tensordot(weights.astype(np.float32), own[: len(text.ids)], 1))
+        vectors.append(np.tensordot(weights.astype(np.float32), own, 1))
         places.append(np.column_stack([np.full(len(present), text.number), present]))
     return Vectors(np.concatenate(vectors), np.concatenate(places))

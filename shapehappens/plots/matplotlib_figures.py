@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from . import causal
 from .names import shortened
-from .theme import CATEGORICAL, CYCLIC, RISING, in_order
+from .theme import CATEGORICAL, CYCLIC, RISING
 from .views import (
     BEST_ALIGNMENT,
     DEPTH,
@@ -98,25 +98,19 @@ def comparison_figure(compared: Any) -> Figure:
 
 
 def causal_figure(found: Any) -> Figure:
-    """Draw a `CausalResult`: the orders, each edit beside its controls, and the paths."""
+    """Draw a `CausalResult`: the orders, and the answers after each move."""
     if found.table.empty:
         figure = Figure(figsize=(WIDTH, 1.4), layout="constrained")
         axes, bars = figure.subplots(), causal.accuracies(found)[::-1]
         axes.barh(bars["who"], bars["accuracy"], color=causal.CONTROL)
-        _shares(axes, causal.NO_EDIT, "accuracy")
+        axes.set(xlim=(0, 1))
+        _style(axes, causal.NO_EDIT, "accuracy", "")
         return figure
-    edits = list(causal.intervals(found.table).groupby("edit", sort=False))
-    heights = [0.9 + 0.25 * found.orders["layer"].nunique()]
-    heights += [0.7 + 0.16 * rows["control"].nunique() for _, rows in edits]
-    heights += [2.2] * (not found.path.empty)
+    heights = 0.9 + 0.25 * found.orders["layer"].nunique(), 3.2
     figure = Figure(figsize=(WIDTH, sum(heights)), layout="constrained")
-    parts: Any = figure.subfigures(len(heights), height_ratios=heights)
-    _orders(parts[0].subplots(), found.orders)
-    for part, (edit, rows) in zip(parts[1:], edits, strict=False):
-        part.suptitle(f"Intended answers after {edit}", size=FONT + 1)
-        _edit(part, rows, found.table["control"].iloc[0])
-    if not found.path.empty:
-        _paths(parts[-1], found.path)
+    top, bottom = _halves(figure, *heights)
+    _orders(top.subplots(), found.orders)
+    _paths(bottom, found.path)
     return figure
 
 
@@ -127,40 +121,18 @@ def _orders(axes: Any, orders: pd.DataFrame) -> None:
         (is_true, "true order", causal.OWN),
     ):
         style = {"color": colour, "ms": 10, "mew": 2, "alpha": 0.8, "clip_on": False}
-        axes.plot(orders.loc[rows, "standing"], layers[rows], "|", label=name, **style)
+        axes.plot(orders.loc[rows, "gain"], layers[rows], "|", label=name, **style)
     axes.set_ylim(layers.nunique() - 0.5, -0.5)
-    _shares(axes, causal.STEERING, causal.STANDING)
+    _style(axes, causal.STEERING, causal.GAIN, "")
     _legend(axes, 1)
-
-
-def _edit(figure: Any, table: pd.DataFrame, own: str) -> None:
-    controls, layers = in_order(table["control"]), table.groupby("layer", sort=False)
-    panels = figure.subplots(1, len(layers), sharey=True, squeeze=False)[0]
-    for axes, (layer, rows) in zip(panels, layers, strict=True):
-        places = rows["control"].map(controls.index)
-        colours = np.where(rows["control"] == own, causal.OWN, causal.CONTROL)
-        axes.hlines(places, rows["low"], rows["high"], colours, lw=1)
-        axes.scatter(rows["accuracy"], places, s=16, c=colours, clip_on=False, zorder=3)
-        axes.set_yticks(range(len(controls)), controls)
-        axes.set_ylim(len(controls) - 0.5, -0.5)
-        _shares(axes, "", layer)
 
 
 def _paths(figure: Any, table: pd.DataFrame) -> None:
     figure.suptitle(causal.ON_THE_WAY.format(table["layer"].iloc[0]), size=FONT + 1)
-    paths, ends = table.groupby("path"), {0: "start", table["stop"].max(): "end"}
-    for axes, (name, rows) in zip(
-        figure.subplots(1, len(paths), squeeze=False)[0], paths, strict=True
-    ):
+    for axes, (name, rows) in zip(figure.subplots(1, 2), table.groupby("path"), strict=True):
         cells = rows.pivot(index="answer", columns="stop", values="probability")[::-1]
-        _grid(axes, cells.rename(index=ends, columns=ends), "{:.0%}", table["probability"].max())
-        _style(axes, name, "state moved to", "answer for")
-
-
-def _shares(axes: Any, title: str, across: str) -> None:
-    axes.set(xlim=(0, 1), xticks=[0, 0.5, 1])
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    _style(axes, title, across, "")
+        _grid(axes, (100 * cells).mask(cells == 0), "{:.0f}", 100)
+        _style(axes, f"{name} (% of prompts)", causal.MOVED, causal.ANSWERED)
 
 
 def _grid(axes: Any, table: pd.DataFrame, form: str, darkest: float) -> None:

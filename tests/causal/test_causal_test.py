@@ -9,6 +9,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from typer.testing import CliRunner
 
 import shapehappens as sh
+from shapehappens.causal.moves import Moves
 from shapehappens.causal.values import Values
 from shapehappens.cli import app
 from shapehappens.plots.embed import specification
@@ -27,7 +28,10 @@ def words():
 
 
 def network(reads, seed, count=12, circle=1.0, identity=1.0, answer_of=lambda value: value):
-    """One block copies the value's code to the last token. The head reads a part, or "all"."""
+    """One block copies the value's code to the last token. The head reads a part, or "all".
+
+    Under "ranks" it reads the identity, and looks up how near its rank is to each answer's.
+    """
     rng, angles = np.random.default_rng(seed), 2 * np.pi * np.arange(count) / count
     ring = np.column_stack([np.cos(angles), np.sin(angles)])
     names = rng.normal(size=(count, CODE - 2))
@@ -41,6 +45,8 @@ def network(reads, seed, count=12, circle=1.0, identity=1.0, answer_of=lambda va
         np.hstack([ring * (reads in ("circle", "all")), names * (reads in ("identity", "all"))])
         @ turn
     )
+    if reads == "ranks":
+        keys = ring @ ring.T @ np.linalg.pinv(embedding[9 : 9 + count, :CODE]).T
     for value in range(count):
         head[21 + answer_of(value), CODE : 2 * CODE] += keys[value]
     config = transformers.LlamaConfig(
@@ -79,38 +85,52 @@ def run(words):
 
 
 @pytest.mark.parametrize(
-    ("reads", "circle", "fewest", "most"),
-    [("circle", 1, 18, 20), ("identity", 1, 0, 1), ("identity", 0, 0, 1)],
-    ids=["a circle that is read", "a circle that nothing reads", "a lookup"],
+    ("reads", "circle", "verdict", "fewest"),
+    [
+        ("circle", 1, "used", 18),
+        ("all", 1, "used", 18),
+        ("identity", 1, "not used", 16),
+        ("identity", 0, "not used", 16),
+        ("ranks", 0, "undecided", 16),
+    ],
+    ids=["reads the circle", "reads it all", "ignores its circle", "a lookup", "ranks, no ring"],
 )
-def test_only_a_circle_that_is_read_is_used(reads, circle, fewest, most, run):
+def test_only_a_circle_that_is_read_is_used(reads, circle, verdict, fewest, run):
     verdicts = [run(network(reads, s, circle=circle), random_state=s).verdict for s in SEEDS]
-    assert fewest <= verdicts.count("used") <= most
-    assert verdicts.count("not tested") <= 5
+    assert verdicts.count(verdict) >= fewest
+    assert verdict == "used" or verdicts.count("used") <= 2
 
 
-def test_a_network_that_only_copies_does_not_use_its_circle(run):
-    """Its answer is the token most like the state, so neighbours on the circle rank high."""
-    found = [run(network("all", s, circle=0.5), random_state=s) for s in SEEDS]
-    assert sum(each.p == 1 / 40 for each in found) >= 18
-    assert "used" not in [each.verdict for each in found]
-    assert np.mean([each.carried for each in found]) < 0.05
+def test_the_reason_says_whether_the_shape_is_read_alone(run):
+    alone, along = run(network("circle", 0)), run(network("all", 0, circle=0.7))
+    assert alone.carried == 1 and "reads it alone" in alone.reason
+    assert along.carried < 0.5 and "along with the rest of the value" in along.reason
 
 
-def test_a_lookup_of_seasons_is_not_taken_for_their_order(run):
-    """Neighbours share an answer, so a value's neighbours would give it away."""
+def test_a_made_up_calendar_is_not_used(run, rng):
+    tables = [prompts().assign(label=rng.permutation(12).repeat(4)) for _ in range(5)]
+    verdicts = [run(network("all", 0), table).verdict for table in tables]
+    assert "used" not in verdicts and verdicts.count("not used") >= 4
 
+
+def test_values_that_share_an_answer_are_one_value(run):
     def season(value):
         return value // 3
 
-    found = {
-        reads: [
-            run(network(reads, s, answer_of=season), prompts(12, season), random_state=s).verdict
-            for s in range(4)
-        ]
-        for reads in ("circle", "identity")
-    }
-    assert set(found["circle"]) == {"used"} and "used" not in found["identity"]
+    found = run(network("identity", 0, answer_of=season), prompts(12, season))
+    assert found.verdict == "not tested" and "these 4 answers" in found.reason
+
+
+def test_a_task_that_compares_values_is_not_tested(run, rng):
+    table = prompts(8)
+    named = table.assign(text=[f"{text[:-1]}v{rng.integers(8)} ?" for text in table["text"]])
+    scattered = prompts().assign(label=rng.permutation(48) % 12)
+    for each in (named, scattered):
+        obstacle = Values.of(each, "circular").obstacle("TE")
+        assert "does not follow from one value alone" in obstacle
+    assert run(network("circle", 0), scattered).verdict == "not tested"
+    examples = table.assign(text=table["text"] + " v1 v2")
+    assert Values.of(examples, "circular").obstacle("TE") is None
 
 
 def test_a_week_with_nothing_but_a_circle_is_used(run):
@@ -127,13 +147,6 @@ def test_labels_finer_than_the_words_do_not_make_a_lookup_look_ordered(site, run
     )
     assert circle.verdict == "used"
     assert "used" not in [found.verdict for found in lookups]
-
-
-def test_where_the_value_does_not_decide_the_answer_it_is_put_back(run):
-    table = prompts()
-    table.loc[::4, "answer"] = table["answer"].shift(20, fill_value="a7")
-    circle, lookup = (run(network(reads, 0), table) for reads in ("circle", "identity"))
-    assert circle.verdict == "used" and circle.path.empty and lookup.verdict != "used"
 
 
 def test_the_command_adds_the_test_to_its_report(words, tmp_path, monkeypatch):
@@ -155,16 +168,13 @@ def test_the_tables_show_what_was_planted(run):
     read, unread = (run(network(reads, 0)) for reads in ("circle", "identity"))
     assert read.layer == 0 and read.p == 1 / 40 and read.accuracy == 1
     assert not read.table.duplicated(["layer", "edit", "control"]).any()
-    assert read.carried == 1 and "carries 100%" in read.reason and unread.carried < 0.1
-    rows = read.table.set_index(["edit", "control"])
-    held_out = rows.loc["steering to held-out values", "accuracy"]
-    assert held_out["the shape"] == 1 and held_out["shuffled orders"] < 0.3
-    assert rows.loc["noise"].drop("the shape")["gap"].max() < 0
+    accuracy = read.table.set_index("control")["accuracy"]
+    assert accuracy["the shape"] == accuracy["the whole value"] == 1 > accuracy["shuffled orders"]
     assert unread.table.query("control == 'the whole value'")["accuracy"].item() == 1
-    assert unread.table.query("edit.str.contains('held')")["accuracy"].max() < 0.3
-    for found, passes in ((read, True), (unread, False)):
-        along = found.path.query("path == 'along the shape'").pivot(index="stop", columns="answer")
-        assert (along["probability"].to_numpy().argmax(axis=1) == range(5)).all() == passes
+    assert unread.carried < 0.1
+    for found, follows in ((read, True), (unread, False)):
+        moved = found.path.query("path == 'the shape'").pivot(index="stop", columns="answer")
+        assert np.array_equal(moved["probability"], np.eye(12)) == follows
     assert "shuffled" in str(specification(read.plot(), "A test")) and str(read).startswith(
         "Used. "
     )
@@ -179,16 +189,16 @@ def test_the_figure_for_a_paper_shows_the_measured_numbers(reads, run, tmp_path)
         assert [bar.get_width() for bar in figure.axes[0].patches] == [found.chance, found.accuracy]
         return
     (true,) = [line for line in figure.axes[0].lines if line.get_label() == "true order"]
-    assert list(true.get_xdata()) == list(found.orders.query("order == 0")["standing"])
-    dots = [axes.collections[1].get_offsets()[:, 0] for axes in figure.axes if axes.collections]
-    assert sorted(np.concatenate(dots)) == sorted(found.table["accuracy"])
+    assert list(true.get_xdata()) == list(found.orders.query("order == 0")["gain"])
+    (cells,) = figure.axes[1].images
+    np.testing.assert_array_equal(cells.get_array().filled(0), 100 * np.eye(12)[::-1])
 
 
-def test_a_site_that_no_answer_reads_is_not_used(run):
+def test_a_site_that_no_answer_reads_is_undecided(run):
     found = run(network("circle", 0), layers=[1])
-    assert found.verdict == "not used" and "moves no answer" in found.reason
+    assert found.verdict == "undecided" and "moves no answer" in found.reason
     assert run(network("circle", 0), site="LP").verdict == "used"
-    assert run(network("circle", 0), site="LP", layers=[0]).verdict == "not used"
+    assert run(network("circle", 0), site="LP", layers=[0]).verdict == "undecided"
 
 
 @pytest.mark.parametrize(
@@ -202,7 +212,7 @@ def test_a_site_that_no_answer_reads_is_not_used(run):
 def test_it_says_when_it_cannot_tell(reads, count, shape, reason, run):
     found = run(network(reads, 0, count), prompts(count), shape)
     assert found.verdict == "not tested" and reason in found.reason
-    assert found.table.empty == (reads == "nothing") and specification(found.plot(), "A test")
+    assert found.table.empty and specification(found.plot(), "A test")
 
 
 @pytest.mark.parametrize(
@@ -210,7 +220,7 @@ def test_it_says_when_it_cannot_tell(reads, count, shape, reason, run):
     [
         (prompts().drop(columns="answer"), {}, "no column `answer`"),
         (prompts().assign(label=3), {}, "same label"),
-        (prompts().assign(group=list("abcd") * 12), {}, "one `group`"),
+        (prompts().assign(answer=[["a1"]] * 48), {}, "A list goes under `choices`"),
         (prompts()[[*prompts(), "label"]], {}, "more than one column named 'label'"),
         (prompts()[:5], {}, "5 prompts"),
         (prompts(), {"site": "XX"}, "XX"),
@@ -222,10 +232,8 @@ def test_bad_input_names_its_cause(table, options, message, run):
         run(network("circle", 0), table, **options)
 
 
-def test_a_mixture_is_the_least_squares_fit_on_the_other_values(rng):
-    codes = np.concatenate([np.arange(9), rng.integers(0, 9, 40)])
+def test_the_shapes_part_is_the_least_squares_fit(rng):
     points, means = rng.normal(size=(9, 2)), rng.normal(size=(9, 5))
-    design, kept = np.column_stack([np.ones(9), points]), codes[codes != 4]
-    expected = design[4] @ np.linalg.lstsq(design[kept], means[kept])[0]
-    found = Values(points, np.bincount(codes)).mixture(4, held_out=True) @ means
-    np.testing.assert_allclose(found, expected)
+    design = np.column_stack([np.ones(9), points])
+    expected = design @ np.linalg.lstsq(design, means)[0] - means.mean(axis=0)
+    np.testing.assert_allclose(Moves(None, None, means, 0, "auto").part(points), expected)

@@ -47,26 +47,11 @@ def test_dimensions_beyond_the_shapes_own_add_nothing(planted, rng):
     np.testing.assert_allclose(wide.move(noise), narrow.move(noise[:, :2]), atol=1e-8)
 
 
-def test_random_edits_keep_to_their_draws_and_axes(planted, rng):
-    axes = subspaces.principal_axes(planted[2], 5)
-    random = subspaces.random_edits(rng.normal(size=(60, 2)), axes, 3, rng)
-    assert [np.linalg.matrix_rank(part, 1e-8) for part in (random[::3], random[1::3], random)] == [
-        2,
-        2,
-        5,
-    ]
-    np.testing.assert_allclose(random @ axes.T @ axes, random, atol=1e-10)
-
-
-def test_the_published_control_has_length_sigma_times_root_m_over_d(rng):
-    random = subspaces.random_edits(3 * rng.normal(size=(2000, 2)), np.eye(576), 20, rng)
-    assert subspaces.typical_length(random) == pytest.approx(3 * np.sqrt(2 / 576), rel=0.05)
-
-
-def test_edits_among_the_top_directions_stay_where_the_states_vary(rng):
-    tokens = rng.normal(size=(6, 40))
-    X = tokens[np.arange(60) % 6]  # as in layer 0, where rows with one token are equal
-    made = subspaces.random_edits(rng.normal(size=(10, 2)), subspaces.principal_axes(X), 3, rng)
-    spanned = tokens - tokens.mean(axis=0)
-    np.testing.assert_allclose(made @ np.linalg.pinv(spanned, rtol=1e-9) @ spanned, made, atol=1e-9)
-    assert subspaces.lengths(made).min() > 0
+def test_the_published_control_is_short_and_stays_within_its_axes(beside, rng):
+    chapter, axes = beside("noise"), np.eye(576)
+    random = chapter.through_random_maps(3 * rng.normal(size=(2000, 2)), axes, 20, rng)
+    assert chapter.length(random) == pytest.approx(3 * np.sqrt(2 / 576), rel=0.05)
+    within = chapter.through_random_maps(rng.normal(size=(60, 2)), axes[:5], 3, rng)
+    assert np.linalg.matrix_rank(within[::3]) == 2 and not within[:, 5:].any()
+    stretched = chapter.as_long_as(within, random[:60])
+    np.testing.assert_allclose(*(np.linalg.norm(x, axis=1) for x in (stretched, random[:60])))

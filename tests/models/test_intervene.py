@@ -119,6 +119,10 @@ def test_stacked_edits_equal_one_at_a_time(kind, batch_size, site, make_model, t
         with model.register_forward_pre_hook(lambda *_, seen=passes: seen.append(1)):
             np.testing.assert_allclose(replay.log_probabilities(edits, layer), expected, atol=1e-4)
         assert len(passes) == 1 or batch_size
+    given = replay.predicted(replay.log_probabilities(edits, 1))
+    for edit, numbers in zip(edits, given, strict=True):
+        named = [own[number] for own, number in zip(choices, numbers, strict=True)]
+        assert named == list(replay.run(edit, 1).answers["predicted"])
 
 
 def test_a_model_whose_blocks_pass_on_more_than_states_is_not_resumed(make_model, tokenizer, rng):

@@ -126,10 +126,7 @@ def _with_answers(data: Dataset) -> pd.DataFrame:
     assert data.prompts is not None
     names = ["latitude", "longitude"] if data.labels.parts else ["label"]
     labels = dict(zip(names, data.labels.values.reshape(-1, len(names)).T, strict=True))
-    groups = {} if data.groups is None else {"group": data.groups}
-    return data.prompts.assign(answer=data.answers, **labels, **groups).rename(
-        index="in row {}".format
-    )
+    return data.prompts.assign(answer=data.answers, **labels).rename(index="in row {}".format)
 
 
 def _decompose(data: Dataset, states: np.ndarray) -> Decomposition:

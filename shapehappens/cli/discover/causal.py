@@ -10,20 +10,15 @@ from shapehappens.plots.report import Section
 
 from .options import Options
 
-MOST_PROMPTS = 400  # half of them are run some thirty times
+MOST_PROMPTS = 400  # enough for each value's mean state
 _TERMS = {
     "layer": "The layer whose activations were edited.",
-    "edit": "Noise moves the activations at random within the shape's directions, and ablation "
-    "moves them to its centre. Steering puts in what the shape predicts for another value, which "
-    "is held out if the shape was fitted without it.",
-    "control": "What the edit followed: the shape, or a control. Noise and ablation have one "
-    "length under all of them.",
-    "accuracy": "How often the intended answer came first: the right one, or under steering that "
-    "of the other value.",
-    "log_probability": "The logarithm of the intended answer's probability.",
-    "gap": "The log-probability under the shape's edit less that under this control.",
-    "gap_low": "The start of the gap's 95% interval.",
-    "gap_high": "The end of the gap's 95% interval.",
+    "control": "What was moved to the farthest value: the shape's part of the activations, the "
+    "same under shuffled orders, or all that tells the values apart.",
+    "gain": "What that value's answer gained on the prompt's own, in log-probability.",
+    "gain_low": "The start of the gain's 95% interval.",
+    "gain_high": "The end of the gain's 95% interval.",
+    "accuracy": "How often that value's answer came first.",
 }
 
 
