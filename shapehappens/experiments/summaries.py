@@ -12,6 +12,8 @@ CASE = ["model", "task", "site"]
 
 def span(values: pd.Series, digits: int = 2) -> str:
     """Write the range of some numbers."""
+    if values.isna().all():
+        return "unknown size"
     ends = dict.fromkeys(f"{x:z,.{digits}f}" for x in (values.min(), values.max()))
     return " to ".join(ends).replace("-", "\N{MINUS SIGN}")
 
