@@ -2,7 +2,7 @@ PYTHON ?= python3
 PYTHON312 ?= python3.12
 BIN := .venv/bin
 
-.PHONY: book test test-slow lint gpu-check bench gpu-bench rehearsal unit-tests smoke chapters site
+.PHONY: book test test-slow lint gpu-check bench gpu-bench rehearsal unit-tests slow-tests smoke chapters site
 
 book: .venv/installed
 	$(BIN)/shapehappens run
@@ -14,10 +14,10 @@ IN_PAIRS = scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
 	SHAPEHAPPENS_CACHE="$$scratch" OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(MAKE) --jobs 2
 
 test: .venv/installed
-	$(IN_PAIRS) unit-tests chapters lint site
+	$(IN_PAIRS) unit-tests chapters site lint
 
 test-slow: .venv/installed
-	$(IN_PAIRS) smoke rehearsal
+	$(IN_PAIRS) rehearsal smoke slow-tests
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -42,7 +42,10 @@ site:
 	$(BIN)/pytest -q -m site
 
 rehearsal: .venv/installed
-	$(BIN)/pytest -q -m rehearsal
+	$(BIN)/pytest -q -m slow tests/experiments
+
+slow-tests:
+	$(BIN)/pytest -q -m slow --ignore tests/experiments
 
 bench: .venv/installed .venv-smds/installed
 	$(BIN)/pip install --quiet rsatoolbox==0.3.2 nnsight==0.8.1

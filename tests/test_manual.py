@@ -83,7 +83,14 @@ def write_prompts(folder):
     pd.DataFrame(rows).to_csv(folder / "prompts.csv", index=False)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if snippets(page)], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.name == "scale.md"))
+        for page in PAGES
+        if snippets(page)
+    ],
+)
 def test_a_pages_snippets_run_in_order(page, from_wheel, tmp_path):
     """A page's Python snippets are one program, as they are for a reader in one notebook."""
     write_prompts(tmp_path)
@@ -119,6 +126,7 @@ sys.exit(len(compute_missing(store, units, sys.argv[-1])))
 """
 
 
+@pytest.mark.slow
 def test_the_slurm_recipe_outlives_its_workers_and_gives_them_threads(from_wheel, tmp_path):
     """One worker at a time, which lives for less time than the units take."""
     (tmp_path / "slow.py").write_text(SLOW_UNITS)
@@ -154,6 +162,7 @@ def test_the_front_page_shows_the_readmes_example():
     assert example in snippets(CHECKOUT / "README.md")
 
 
+@pytest.mark.slow
 def test_the_readme_works_when_installed_from_a_git_url(tmp_path):
     source, installed = tmp_path / "source", tmp_path / "installed"
     source.mkdir()

@@ -74,8 +74,9 @@ def assert_all_plain(model, tokenizer, falls_back):
         recording = sh.record(model, PROMPTS, tokenizer=tokenizer, progress=False)
     with warnings.catch_warnings(action="ignore"):
         replay = sh.Replay(model, PROMPTS, tokenizer=tokenizer)
-        (batch,) = stream_vectors(model, tokenizer, [(text, None) for text in TEXTS], ["sentence"])
-    means = batch["sentence"].states[np.argsort(batch["sentence"].places[:, 0])]
+        batches = stream_vectors(model, tokenizer, [(text, None) for text in TEXTS], ["sentence"])
+        states, places = map(np.concatenate, zip(*(b["sentence"] for b in batches), strict=True))
+    means = states[np.argsort(places[:, 0])]
     runs = recording, replay.clean, replay.run(np.zeros(32), 1)
     may, june = (tokenizer.encode(f" {month}")[1] for month in ("May", "June"))
     for row, text in enumerate(TEXTS):

@@ -1,6 +1,6 @@
 """Every chapter on the paper profile's code path, with tiny models of its architectures.
 
-The profile keeps its filter, device map, precisions and 4 bits. `make rehearsal` runs this.
+The profile keeps its filter, device map, precisions and 4 bits. `make test-slow` runs this.
 """
 
 import os
@@ -16,7 +16,7 @@ from shapehappens.experiments.runner.notebooks import find_chapters
 from shapehappens.profiles import PAPER
 from shapehappens.store import open_unit
 
-pytestmark = pytest.mark.rehearsal
+pytestmark = pytest.mark.slow
 
 KINDS = {"Llama": "llama", "Qwen2": "qwen2", "gemma": "gemma2"}
 
