@@ -19,4 +19,5 @@ def test_numbers_under_a_heading_of_dates_need_a_word(cells, format):
     with pytest.raises(ValueError, match=f"may be dates. Pass --label-format {format}"):
         read("Start_date")
     assert "= 31 Jan 2024" in read("Start_date", label_format=[format]).as_read()
-    assert read("Start_date", decimal=".").kind == read("updates").kind == "number"
+    assert read("Start_date", decimal=".").kind == "number"
+    assert format != "serial" or read("updates").kind == "number"

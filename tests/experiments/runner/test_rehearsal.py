@@ -13,7 +13,7 @@ import pytest
 from shapehappens.data.tasks.names import NAMES
 from shapehappens.experiments.corpora.labelled import wikineural
 from shapehappens.experiments.runner.notebooks import find_chapters
-from shapehappens.profiles import PAPER
+from shapehappens.profiles import PAPER, SMOKE
 from shapehappens.store import open_unit
 
 pytestmark = pytest.mark.slow
@@ -42,7 +42,9 @@ def test_every_chapter_runs_and_builds_a_site_of_its_own(
 ):
     # Each model writes a token that lists all the names, so that prompts pass the filter.
     tokenizer = make_tokenizer()
-    tokenizer.add_tokens([" ".join(NAMES), *(f" {name}" for name in NAMES)])
+    tokenizer.add_tokens(
+        [" ".join(NAMES), *(f" {word}" for word in [*NAMES, *SMOKE.scanned.split()])]
+    )
     everyone = tokenizer.convert_tokens_to_ids(" ".join(NAMES))
     for model in (*PAPER.models, *PAPER.bases):
         kind = KINDS[model.label[:5]]
