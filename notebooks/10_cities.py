@@ -251,7 +251,7 @@ table(km.round(-1), "The median error over unseen cities, in kilometres.", digit
 
 # %% [markdown]
 # SmolLM2 and Pythia miss an unseen city by a median of about 2,000 km, and GPT-2 by nearly twice that.
-# The untrained network misses by over 6,000 km.
+# The untrained network misses by over 8,000 km.
 #
 # ## Two features on one plane
 #
@@ -401,7 +401,7 @@ if (profile, n) == ("book", 120):
         assert set(words.loc[control]) <= {"cluster", "none"}
     with checking("miss an unseen city by a median of about 2,000 km"):
         assert_near(km["CC"][trained], [2000, 3800, 2000], within=300)
-        assert km["CC"][control] > 6000
+        assert km["CC"][control] > 8000
     with checking("Sixty prompts are enough for the length"):
         assert recovered["r2_length"]["TE"] > 0.8 > 0.5 > recovered["r2_start"]["TE"]
     with checking("only the trained models carry it along"):

@@ -9,8 +9,8 @@
 # %% [markdown]
 # # How often the tools err
 #
-# **`discover` seldom finds what is not there. The price is caution: of a curve whose ends nearly meet, it
-# often says only that there is an order.**
+# **`discover` seldom finds what is not there, with one exception: two separate groups can pass for a
+# curve.** Of a curve whose ends nearly meet, it often says only that there is an order.
 #
 # You will see how often `discover`, `decompose` and `arrange` are right on data whose truth is known. No
 # option is passed unless a row says so. A planted signal has a total variance of 1, and σ is the noise in
@@ -142,6 +142,32 @@ table(twins[["verdict", "p_order"]], "Untrained networks, on dates at TE.", digi
 # No untrained network is given an order. The first, which is the twin used throughout this book, comes
 # close: its twelve random month vectors happen to lie somewhat in line, and a test at 5% would have
 # called that a shape. We set the level at 1% knowing this, so that row is no independent check.
+#
+# ## Does it take two groups for a curve?
+#
+# Here 24 values fall into two groups, such as animals and objects, with no order within either. One group
+# has the lower half of the labels, or the middle half. The right verdict is `cluster`.
+
+
+# %% tags=["study"]
+def groups(kind, noise, rng):
+    y = np.arange(120) % 24
+    is_first = y < 12 if kind == "lower half" else (y >= 6) & (y < 18)
+    X = unit_variance(vectors(2, rng)[is_first.astype(int)])
+    X += unit_variance(vectors(24, rng)[y])
+    return verdict(X + noise * rng.normal(size=X.shape), y, rng)
+
+
+halves = ["lower half", "middle half"]
+error_rates.over(case=[groups], kind=halves, noise=[0.1], runs=settings.runs)
+
+# %% tags=["hide-input"]
+fooled = shares("groups")
+show(fooled, "What discover says of two groups with no order within them.")
+
+# %% [markdown]
+# **It is fooled every time.** Neighbouring labels do tend to share a group, and that beats shuffles
+# of all the values. So look at the picture without labels. If it shows separate groups, test each alone.
 #
 # ## Does it tell a loop from an open curve?
 #
@@ -374,6 +400,7 @@ figure(
 # ## Take-aways
 #
 # - When the data cannot say whether a loop closes, the verdict is `ordered`, and seldom a guess.
+# - Separate groups can pass for an order.
 # - No test sees a confound that nobody measured.
 
 # %% tags=["remove-cell", "checks"]
@@ -403,3 +430,5 @@ if profile == "book":
         assert_near(arranged[["ring", "path"]], np.eye(4, 2), within=0)
     with checking("a false period in 2% of the random walks"):
         assert_near(decomposed["a false period"], [0, 0.02], within=0.005)
+    with checking("It is fooled every time"):
+        assert fooled.filter(["cluster", "none"]).sum(axis=1).max() == 0
