@@ -11,6 +11,8 @@ from torch.nn import functional
 from .hooks import setting
 
 MANY_ROWS = 128  # oneDNN rearranges the kernel, so with fewer rows the weights are the image
+# On Intel the default, MKL, is about a tenth faster. An older torch does not say what it runs on.
+IS_INTEL = "Intel" in getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
 
 
 def linear_as_convolution(layer: torch.nn.Linear, x: torch.Tensor) -> torch.Tensor:
@@ -39,7 +41,7 @@ def faster_products(model: Any) -> Iterator[None]:
     is_plain = model.device.type == "cpu" and model.dtype == torch.float32
     has_onednn = torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
     with ExitStack() as changes:
-        for layer in model.modules() if is_plain and has_onednn else ():
+        for layer in model.modules() if is_plain and has_onednn and not IS_INTEL else ():
             # A layer that is quantised has another type, and one that is offloaded its own forward.
             if type(layer) is torch.nn.Linear and "forward" not in vars(layer):
                 faster = partial(linear_as_convolution, layer)

@@ -4,7 +4,13 @@ import pytest
 import torch
 
 import shapehappens as sh
+from shapehappens.models import matmul
 from shapehappens.models.matmul import MANY_ROWS, linear_as_convolution
+
+
+@pytest.fixture(autouse=True)
+def as_on_amd(monkeypatch):
+    monkeypatch.setattr(matmul, "IS_INTEL", False)
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="This torch has no oneDNN.")

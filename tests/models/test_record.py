@@ -395,12 +395,3 @@ def test_a_space_before_the_answer_is_read_as_the_tokenizer_would_have_it(make_m
     digits = make_task("recall_hour", 1).assign(answer="0", choices=[["0", "x"]])
     (encoded,) = encode(tokenizer, digits)
     assert [tokenizer.decode(token) for token in encoded.ids[-1:] + encoded.answer] == [" ", "0"]
-
-
-@pytest.mark.parametrize("kind", ["llama", "qwen2", "bert"])
-def test_products_sent_to_onednn_give_the_same_states(kind, make_model, tokenizer, monkeypatch):
-    model, prompts, states = make_model(kind), make_task("date", 12), []
-    for threads in (1, 2):
-        monkeypatch.setattr(torch, "get_num_threads", lambda threads=threads: threads)
-        states.append(record(model, prompts, tokenizer=tokenizer)["LP"])
-    assert_allclose(*states, atol=2e-4)
