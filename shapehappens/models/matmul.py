@@ -12,7 +12,7 @@ from .hooks import setting
 
 MANY_ROWS = 128  # oneDNN rearranges the kernel, so with fewer rows the weights are the image
 # On Intel the default, MKL, is about a tenth faster. An older torch does not say what it runs on.
-IS_INTEL = "Intel" in getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
+IS_INTEL = "Intel" in str(getattr(torch.cpu, "get_capabilities", dict)())
 
 
 def linear_as_convolution(layer: torch.nn.Linear, x: torch.Tensor) -> torch.Tensor:
