@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from ..manifolds.ridge import Alpha, centred
+from ..manifolds.ridge import Alpha, centred, fit_weights
 from .scoring import Estimate
 
 if TYPE_CHECKING:
@@ -44,8 +44,7 @@ class Moves:
     def part(self, points: np.ndarray) -> np.ndarray:
         """Return the shape's part of each value's state: a regression on the values' points."""
         places, penalty = centred(points), 0 if self.alpha == "auto" else self.alpha
-        moments = places.T @ places + penalty * np.eye(places.shape[1])
-        return np.asarray(places @ np.linalg.pinv(moments) @ places.T @ centred(self.means))
+        return np.asarray(places @ fit_weights(places, centred(self.means), penalty).T)
 
     def farthest(self, points: np.ndarray) -> np.ndarray:
         """Return the value that lies farthest from each prompt's own."""

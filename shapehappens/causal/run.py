@@ -117,16 +117,16 @@ def causal_test(
 
     if layers is None:
         tried = _carrying(moves_of(fitted[:MOST_EDITED], tried), true)
-    by_layer, gains, sizes = moves_of(edited, tried), [], []
+    by_layer, gains = moves_of(edited, tried), []
     rows: list[dict[str, Any]] = []
     for moves in tqdm(by_layer, "Moving", unit="layer"):
         outcomes = moves.by_order(orders)
         rows += table_rows(moves.layer, outcomes, moves.whole(true))
         gains.append(outcomes["gain"].mean(axis=1))
-        sizes.append([np.linalg.norm(moves.part(points)) for points in orders])
     p, best = p_value(np.array(gains))
     table, (path, carried) = pd.DataFrame(rows), by_layer[best].path(true)
-    is_held = p_value(np.array(sizes[best : best + 1]))[0] <= LEVEL
+    sizes = [np.linalg.norm(by_layer[best].part(points)) for points in orders]
+    is_held = p_value(np.array([sizes]))[0] <= LEVEL
     verdict, reason = decide(table, tried[best], p, is_held, carried)
     each = pd.DataFrame(gains, tried).stack().rename_axis(["layer", "order"])
     tables = {"table": table, "orders": each.reset_index(name="gain"), "path": path}

@@ -1,8 +1,8 @@
 """What both a chapter and the scoreboard derive from stored tables."""
 
 import pandas as pd
-from scipy import stats
 
+from ..causal.scoring import Estimate
 from ..store import Tables
 from .published import REPORTED
 
@@ -44,10 +44,8 @@ def losses(noise: Tables, kind: str, size: float, rival: str | None = None) -> p
     rows = noise["draws"][(noise["draws"]["m"] == 2) & (noise["draws"]["size"] == size)]
     changes = rows.pivot(index=[*CASE, "draw"], columns="kind", values="correct_change")
     lost = (changes[rival] if rival else 0) - changes[kind]
-    summary = lost.groupby(CASE).agg(["mean", "sem", "count"])
-    reach = summary["sem"] * stats.t.ppf(0.975, summary["count"] - 1)
-    loss = summary["mean"]
-    return pd.DataFrame({"loss": loss, "low": loss - reach, "high": loss + reach})
+    estimates = lost.groupby(CASE).agg(lambda draws: Estimate.of(draws.to_numpy()))
+    return pd.DataFrame(list(estimates), estimates.index, ["loss", "low", "high"])
 
 
 def telling_cases(noise: Tables) -> pd.MultiIndex:

@@ -88,9 +88,8 @@ def run_checked(
             if (deepest := max(trees, key=attrgetter("past"))).past:
                 gap = max(gap, _gap_on_resuming(model, asked, deepest, max(editable)))
             problem = f"a state or the logits moved by {gap:.2g} of their length"
-        except (
-            Exception
-        ) as error:  # if the fault is not the batch's, the plain pass raises it again
+        except Exception as error:
+            # If the fault is not the batch's, the plain pass raises it again.
             gap, problem = np.inf, f"it failed with {type(error).__name__}: {str(error)[:100]}"
         del seen
         if gap <= tolerance(model):

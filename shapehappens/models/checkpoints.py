@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import warnings
+from collections.abc import Iterable
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -45,7 +46,7 @@ def trained_model(name: Name, config: Any, **options: Any) -> Any:
         raise ValueError(
             f"it lacks {len(within)} of its weights, such as {within[0]}, which would be random"
         )
-    if dropped := sorted(key for key in report["unexpected_keys"] if _belongs_in(model, key)):
+    if dropped := _belonging_in(model, report["unexpected_keys"]):
         raise ValueError(
             f"its config has no place for {len(dropped)} of its tensors, such as {dropped[0]}"
         )
@@ -54,12 +55,16 @@ def trained_model(name: Name, config: Any, **options: Any) -> Any:
     return model.base_model if made_up or is_classifier else model
 
 
-def _belongs_in(model: Any, key: str) -> bool:
-    """Tell a tensor of a block or layer that runs from one of an unused head."""
-    path = key.removeprefix(f"{model.base_model_prefix}.").rpartition(".")[0]
-    block = re.match(r".*?\.\d+\b", path)
+def _belonging_in(model: Any, keys: Iterable[str]) -> list[str]:
+    """Keep the tensors of blocks and layers that run, and leave out those of an unused head."""
     running = {name for part in (model, model.base_model) for name, _ in part.named_modules()}
-    return bool(path) and (block[0] if block else path) in running and not _NO_WEIGHT.search(key)
+
+    def belongs(key: str) -> bool:
+        path = key.removeprefix(f"{model.base_model_prefix}.").rpartition(".")[0]
+        block = re.match(r".*?\.\d+\b", path)
+        return bool(path) and (block[0] if block else path) in running
+
+    return sorted(key for key in keys if belongs(key) and not _NO_WEIGHT.search(key))
 
 
 def base_of(name: Name, revision: str | None) -> tuple[str, str | None] | None:
