@@ -18,8 +18,14 @@ MAY_IMPORT = {
     "plots": set(),
     "manifolds": {"labels"},
     "shapes": {"manifolds"},
-    "inference": {"labels", "manifolds", "plots"},  # plots, when a result's `plot` is called
-    "models": {"inference", "spectrum"},
+    "design": {"labels", "manifolds"},
+    "inference": {
+        "design",
+        "labels",
+        "manifolds",
+        "plots",
+    },  # plots, when a result's `plot` is called
+    "models": {"design", "inference", "spectrum"},
     "causal": {"labels", "manifolds", "models", "plots"},
     "cli.outputs": {"plots"},
     "cli.discover": {"causal", "cli.outputs", "data", "inference", "labels", "models", "plots"},

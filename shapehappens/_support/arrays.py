@@ -1,29 +1,56 @@
 """Take activations in the forms that researchers have them, without importing torch."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+_CELLS = 16  # of each row, by which it is known again
+
 
 class Activations(np.ndarray):
     """States ``[n, k, d]`` or ``[n, d]`` that remember what `record` knew of them.
 
-    That follows indexing, arithmetic, `astype`, `copy` and concatenation. Anything else, which
-    might move the rows unseen, drops the design.
+    That follows indexing, arithmetic, `astype`, `copy`, concatenation, and rows that are moved in
+    place. Anything else, which might move the rows unseen, drops the design.
 
     Attributes
     ----------
     layers : list of int or None
         The model's own numbers for the second axis.
     design : DataFrame or None
-        A row per row. ``template`` is its sentence frame or its document. Each other column holds
-        the ids of the tokens of one word, parted by spaces.
+        A row per row. ``template`` is its sentence frame or its document, and ``around`` its prompt
+        less its word. Each other column holds the ids of one word's tokens, parted by spaces.
     """
 
     layers: list[int] | None
-    design: pd.DataFrame | None
+    _design: pd.DataFrame | None
+
+    @property
+    def design(self) -> pd.DataFrame | None:
+        """A row that has been moved, as by a shuffle, is found again by its numbers."""
+        if self._design is None or (marks := self._marks()) == self._marked:
+            return self._design
+        was_at = defaultdict(list)
+        for row, mark in enumerate(self._marked):
+            was_at[mark].append(row)
+        rows = []
+        for row, mark in enumerate(marks):
+            places = was_at[mark] or [row]
+            rows.append(places.pop(0) if len(places) > 1 else places[0])
+        return self._design.iloc[rows]
+
+    @design.setter
+    def design(self, design: pd.DataFrame | None) -> None:
+        self._design, self._marked = design, [] if design is None else self._marks()
+
+    def _marks(self) -> list[bytes]:
+        cells = np.linspace(0, prod(self.shape[1:]) - 1, _CELLS).astype(int)
+        index: Any = (slice(None), *np.unravel_index(cells, self.shape[1:]))
+        return list(map(bytes, np.asarray(self)[index]))
 
     @classmethod
     def of(
@@ -41,21 +68,26 @@ class Activations(np.ndarray):
         self.layers = layers if layers and self.shape[1:-1] == (len(layers),) else None
         self.design = None
 
-    def _with_design(self, result: Any) -> Any:
-        if isinstance(result, Activations) and result.ndim > 1 and len(result) == len(self):
-            result.design = self.design
-        return result
+    def _like(self, result: Any, design: pd.DataFrame | None) -> Any:
+        if not isinstance(result, np.ndarray) or result.ndim < 2 or len(result) != len(self):
+            return result
+        layers = self.layers if result.shape[1:-1] == self.shape[1:-1] else None
+        return Activations.of(result, layers, design)
 
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        if return_scalar:
-            return array[()]
-        return self._with_design(super().__array_wrap__(array, context))
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        def plain(values: Any) -> Any:
+            return tuple(np.asarray(x) if isinstance(x, Activations) else x for x in values)
+
+        design = self.design  # now, since the result may overwrite the rows
+        if "out" in options:
+            options["out"] = plain(options["out"])
+        return self._like(getattr(ufunc, method)(*plain(inputs), **options), design)
 
     def astype(self, *arguments: Any, **options: Any) -> Any:
-        return self._with_design(super().astype(*arguments, **options))
+        return self._like(np.asarray(self).astype(*arguments, **options), self.design)
 
     def copy(self, order: Any = "C") -> Any:
-        return self._with_design(super().copy(order))
+        return self._like(np.asarray(self).copy(order), self.design)
 
     def __deepcopy__(self, memo: Any) -> Any:
         return self.copy()

@@ -50,7 +50,7 @@ def words_of(
 ) -> list[str]:
     """Return the distinct words of the arguments or of their file, and say how they were read."""
     from shapehappens.data.words import read_words, single_words
-    from shapehappens.inference.permutation import FEWEST_VALUES
+    from shapehappens.design.limits import FEWEST_VALUES
 
     if path := source_of(given):
         if not path.exists() or path.is_dir():

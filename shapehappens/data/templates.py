@@ -47,6 +47,11 @@ def from_templates(templates: str | Iterable[str], **values: Iterable[Any]) -> p
     for slot, given in values.items():
         if slot in taken:
             raise ValueError(f"A slot cannot be called {slot!r}: that name has another use.")
+        if isinstance(given, Mapping):
+            raise ValueError(
+                f"{slot} is a dict. Pass list({slot}) for its keys, and add its values as a "
+                f"column: prompts[{slot!r}].map({slot})."
+            )
         lists[slot] = (
             list(islice(given, MOST_PROMPTS + 1)) if pd.api.types.is_list_like(given) else []
         )

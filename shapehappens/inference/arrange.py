@@ -10,16 +10,18 @@ from scipy import sparse
 from scipy.optimize import nnls
 
 from .._support.arrays import as_array
-from ..manifolds.checks import check_labels, check_same_rows
+from ..design.limits import FEWEST_VALUES, LEVEL
+from ..design.nuisance import averaging, read_sets
+from ..design.sample import Sample
+from ..design.settle import Design
+from ..design.shared_tokens import Grouping
+from ..manifolds.checks import check_labels
 from ..plots import Backend
-from .design import Inputs, Sample
 from .gram import Gram
-from .nuisance import averaging, read_sets
 from .orders import Candidate, search_orders, standardised
-from .permutation import FEWEST_VALUES, LEVEL, u_centred
+from .permutation import u_centred
 from .scores import places_of
-from .screening import screened
-from .shared_tokens import Grouping
+from .sentences import within_frames
 
 MOST_ITEMS = 64  # the search's time grows with about the cube of their number
 
@@ -87,6 +89,7 @@ def arrange(
     blocks: Any = None,
     n_rotations: int = 999,
     random_state: int | np.random.Generator | None = 0,
+    site: str | None = None,
 ) -> Arrangement:
     """Find whether items lie on a ring or a path, and in what order.
 
@@ -96,9 +99,9 @@ def arrange(
 
     Parameters
     ----------
-    X : array of shape (n, d) or (n, layers, d)
+    X, site
         As for `discover`.
-    items : array of shape (n,)
+    items : array of shape (n,), or the name of a column of the recording's prompts
         The name of each row's item, of which there may be 7 to 64. Rows of one name are averaged.
         Names say nothing of order, even if they are numbers.
     blocks : array of shape (n,), optional
@@ -123,15 +126,12 @@ def arrange(
     >>> found.kind, "".join(found.order)
     ('ring', 'algorithm')
     """
-    check_same_rows(X=X, items=items, blocks=blocks)
-    inputs = Inputs(X, None, None, blocks)
-    names, codes = _read_items(items, len(inputs.states))
-    sample, left_out = screened(inputs, check_labels(codes, len(codes)))
+    design = Design(X, site, items=items, blocks=blocks)
+    names, codes = _read_items(design.given["items"], len(design.states))
+    sample, left_out = design.screened(check_labels(codes, len(codes)))
     if lost := sorted(set(codes) - set(codes[sample.rows])):
-        raise ValueError(
-            f"The item {names[lost[0]]!r} is only in blocks that hold other items too, while most "
-            "blocks hold one. That alone would make those items alike: leave it out."
-        )
+        why = " ".join(left_out)
+        raise ValueError(f"No row of the item {names[lost[0]]!r} is left, so leave it out. {why}")
     gram = Gram.of(sample, Grouping(sample.ranks))
     matrices, shared = _inner_products(gram), _shared_tokens(sample)
     count = max(n_rotations, round(1 / LEVEL) - 1)
@@ -147,7 +147,7 @@ def arrange(
         candidates, key=lambda each: (each.passes, each.alignment - max(each.tree, each.tokens))
     )
     at = next(index for index, each in enumerate(candidates) if each is best)
-    layers, order = inputs.layers, [names[index] for index in best.order]
+    layers, order = design.layers, [names[index] for index in best.order]
     table = pd.DataFrame(candidates).assign(
         layer=layers,
         nearest=[each.kind for each in candidates],
@@ -155,13 +155,14 @@ def arrange(
         order=[[names[index] for index in each.order] for each in candidates],
     )
     x, y = np.pad(places_of(gram, at), [(0, 0), (0, 1)])[best.order, :2].T
-    where = f" at layer {layers[at]}" * inputs.has_layers
+    where = f" at layer {layers[at]}" * design.has_layers
+    frames = within_frames(sample.nuisance.n_blocks)
     return Arrangement(
         best.kind if best.passes else None,
         order,
         float(table["p"].min()),
         layers[at],
-        " ".join([_verdict(best, candidates, order, where), *left_out]),
+        " ".join([_verdict(best, candidates, order, where), *frames, *left_out]),
         table[["layer", "nearest", "alignment", "tree", "tokens", "p", "order"]],
         pd.DataFrame({"item": order, "x": x, "y": y}),
     )

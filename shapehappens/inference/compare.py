@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..design.limits import FEWEST_POINTS
 from ..manifolds.shapes import label_key
 from ..plots import Backend, draw
 from .discover import Discovery, discover
 from .geometry import Geometry
-from .permutation import FEWEST_POINTS, Alignment
+from .permutation import Alignment
 from .scores import values_view
 
 _FIELDS = ("best", "nearest", "layer", "p_order", "p_structure", "fit", "share", "n_values")

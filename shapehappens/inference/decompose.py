@@ -1,5 +1,6 @@
 """`decompose`: the parts of some activations that their labels account for."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from html import escape
 from math import isnan
@@ -8,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..manifolds.checks import check_labels, check_same_rows
+from ..design.settle import Design
+from ..manifolds.checks import check_labels
 from ..plots import Backend, draw
-from .design import Inputs
 from .kernels import unit_spread
 from .parts import Column, Part, PartSearch
 from .scores import fitted_view, rows_view
+from .sentences import DROWNED, within_frames
 
 MOST_VIEWS = 5
 COLUMNS = ["label", "shape", "period", "layer", "share", "p"]
@@ -34,6 +36,8 @@ class Decomposition:
         the search over layers, shapes and periods.
     warnings : tuple of str
         Rows and periods that were left out, and reasons for doubt.
+    notes : tuple of str
+        What was taken as independent, and any label that is undecided.
     n_rows : int
         The rows that were tested, with identical ones counted once.
     n_given : int
@@ -56,11 +60,12 @@ class Decomposition:
     >>> import shapehappens as sh
     >>> noise = np.random.default_rng(0).normal(size=(60, 10))
     >>> sh.decompose(noise, np.arange(60))
-    No part: nothing follows the labels more than chance would.
+    No part: nothing follows the labels more than chance would. 60 rows were taken as independent.
     """
 
     parts: pd.DataFrame
     warnings: tuple[str, ...]
+    notes: tuple[str, ...]
     n_rows: int
     n_given: int
     has_layers: bool
@@ -83,8 +88,7 @@ class Decomposition:
         """One line that names the parts, and says why to doubt them."""
         count = len(self.parts)
         listed = f"{count} part{'s' * (count > 1)}: {'; '.join(self.titles)}."
-        nothing = "No part: nothing follows the labels more than chance would."
-        return " ".join([listed if count else nothing, *self._warned()])
+        return " ".join([listed] * bool(count) + self._remarks())
 
     def summary(self) -> pd.DataFrame:
         """Return `parts` as text for a reader."""
@@ -104,18 +108,18 @@ class Decomposition:
         """
         return draw("decomposition", self, backend)
 
-    def _warned(self) -> list[str]:
-        return [f"Warning: {warning}" for warning in self.warnings]
+    def _remarks(self) -> list[str]:
+        return [*self.notes, *(f"Warning: {warning}" for warning in self.warnings)]
 
     def __repr__(self) -> str:
         if self.parts.empty:
             return self.verdict
-        return "\n".join([self.summary().to_string(), *self._warned()])
+        return "\n".join([self.summary().to_string(), *self._remarks()])
 
     def _repr_html_(self) -> str:
         if self.parts.empty:
             return f"<p><strong>{escape(self.verdict)}</strong></p>"
-        return "\n".join([self.summary_html(), *(f"<p>{escape(w)}</p>" for w in self._warned())])
+        return "\n".join([self.summary_html(), *(f"<p>{escape(w)}</p>" for w in self._remarks())])
 
 
 def _short(period: float) -> str:
@@ -129,6 +133,7 @@ def decompose(
     covariates: Any = None,
     blocks: Any = None,
     random_state: int | np.random.Generator | None = 0,
+    site: str | None = None,
 ) -> Decomposition:
     """Find everything that the labels account for: trends, periods, clusters and how they combine.
 
@@ -139,11 +144,10 @@ def decompose(
 
     Parameters
     ----------
-    X : array of shape (n, d) or (n, layers, d)
-        The activations, as for `discover`.
-    y : array, Series or DataFrame
+    X : Recording, or array of shape (n, d) or (n, layers, d)
+    y : array, Series or DataFrame, or one or more names of the recording's columns
         The n labels, or a column of them for each kind of label.
-    covariates, blocks, random_state
+    covariates, blocks, random_state, site
         As for `discover`.
 
     Returns
@@ -162,10 +166,9 @@ def decompose(
     >>> parts["shape"].tolist(), round(parts["period"].max())
     (['linear', 'circular'], 10)
     """
-    check_same_rows(X=X, y=y, blocks=blocks, covariates=covariates)
-    inputs = Inputs(X, None, covariates, blocks)
-    columns, numbers = _columns(y, len(inputs.states)), inputs.layers
-    search = PartSearch(inputs, columns, np.random.default_rng(random_state))
+    design = Design(X, site, y=y, blocks=blocks, covariates=covariates)
+    columns, numbers = _columns(design.given["y"], len(design.states)), design.layers
+    search = PartSearch(design, columns, np.random.default_rng(random_state))
     parts = sorted(search.parts(), key=lambda part: -part.share)
     rows = [(p.label, p.shape, p.period, numbers[p.layer], p.share, p.p) for p in parts]
     kinds = {"period": float, "layer": int, "share": float, "p": float}
@@ -176,14 +179,23 @@ def decompose(
     return Decomposition(
         parts=pd.DataFrame(rows, columns=COLUMNS).astype(kinds),
         warnings=tuple(dict.fromkeys(search.warnings)),
+        notes=tuple(_notes(search, parts)),
         n_rows=len(labels),
-        n_given=len(inputs.states),
-        has_layers=inputs.has_layers,
+        n_given=len(design.states),
+        has_layers=design.has_layers,
         layer=numbers[layer],
         components=rows_view(replace(search.plain, labels=labels), layer),
         views=tuple(_view(part, parts) for part in parts[:MOST_VIEWS]),
         spectrum=pd.concat(spectra, ignore_index=True) if spectra else None,
     )
+
+
+def _notes(search: PartSearch, parts: list[Part]) -> Iterator[str]:
+    yield from (f"The shape of {name} is undecided: {DROWNED}" for name in search.drowned)
+    if not parts and not search.drowned:
+        yield "No part: nothing follows the labels more than chance would."
+    yield f"{search.plain.independent} were taken as independent."
+    yield from within_frames(search.plain.nuisance.n_blocks)
 
 
 def _columns(y: Any, n: int) -> list[Column]:

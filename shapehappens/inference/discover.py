@@ -1,6 +1,6 @@
 """`discover`: from what a user passes to a verdict, and the `Discovery` that holds it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -12,24 +12,28 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ..design.limits import LEVEL, USUAL_LEVEL
+from ..design.nuisance import set_means
+from ..design.sample import Sample
+from ..design.screening import distinct_rows
+from ..design.settle import Design
 from ..labels.columns import Labels
-from ..manifolds.checks import check_activations, check_labels, check_same_rows, check_settings
+from ..manifolds.checks import check_activations, check_labels, check_settings
 from ..manifolds.layout import Layout, has_formula
-from ..manifolds.ridge import Alpha
+from ..manifolds.ridge import Alpha, centred
 from ..manifolds.shapes import Circular, Product, Shape, ShapeLike, as_shapes, titles
 from ..plots import Backend, draw
-from .design import Inputs, Sample
 from .geometry import Geometry
-from .model_selection import UNORDERED, ShapeSearch, default_shapes, for_order
-from .nuisance import set_means
-from .permutation import LEVEL, USUAL_LEVEL
-from .reduce import features_of, reduce
-from .scores import fitted_view, rows_view, scores, values_view
-from .screening import distinct_rows, doubts, screened
+from .model_selection import UNORDERED, ShapeSearch, default_shapes
+from .order import for_order
+from .permutation import N_PERMUTATIONS
+from .reduce import doubts, features_of, is_drowned, reduce, with_periods
+from .scores import Rows, fitted_view, rows_view, scores, values_view
 from .sentences import verdict_of
 from .trends import Smooth
 
 MOST_ROWS = 2000  # for a shape with no formula, if there are more distinct labels than this too
+LEAST_BETWEEN = 0.25  # of a shape's variance: groups that hold less do not carry the label
 SMALL_LEAD = 0.1  # in alignment: a shape that is shown to lead by less does not exceed a baseline
 
 
@@ -40,8 +44,8 @@ class Discovery:
     ----------
     best : str or None
         A shape's name. Or ``"curve"``, an order that no named shape follows; ``"ordered"``, an
-        order whose ends may or may not meet; ``"cluster"``, labels that can be told apart with no
-        order shown; or None.
+        order whose ends may or may not meet; ``"cluster"``, no order shown, though rows with one
+        label are alike; or None.
     nearest : str or None
         The named shape that aligns best, if `best` is ``"curve"`` or ``"ordered"``. Else `best`.
     gap : tuple of (estimate, low, high)
@@ -59,8 +63,8 @@ class Discovery:
         The part of the variance between values, noise included, that their order predicts.
         NaN if there is no structure, or the labels have no order.
     p_order : float
-        For the true order of the values against shuffled ones. It pays for the search over layers
-        and shapes, and is NaN if the labels have no order or too few values.
+        For the true order against shuffles, of all values and within their clusters. It pays for
+        the search over layers and shapes, and is NaN if the labels have no order or too few values.
     p_structure : float
         Likewise, for the independent observations following their labels at all.
     too_few_values : bool
@@ -103,9 +107,9 @@ class Discovery:
     ('circular', Circular(period=7.0), 7)
     """
 
-    def __init__(self, geometry: Geometry, shapes: dict[str, Shape], count: int, seed: Any) -> None:
-        self._search = search = ShapeSearch(geometry, shapes, count, np.random.default_rng(seed))
-        self.geometry, self.shapes, at = geometry, shapes, search.layer
+    def __init__(self, geometry: Geometry, search: ShapeSearch, rows: Rows | None = None) -> None:
+        self._search, self.geometry, self.shapes = search, geometry, search.asked
+        shapes, at = search.asked, search.layer
         self.layer = geometry.layers[at]
         self.best, self.nearest, self.gap, self.reading, self.column_shapes = search.at(at)
         self.p_order = search.order.best_p
@@ -114,9 +118,9 @@ class Discovery:
         leader = search.leader(at) if search.shapes else next(iter(shapes))
         shown = self.nearest if self.nearest in shapes else leader
         self.projected_shape = "curve" if self.best == "curve" else shown
-        self.components = values_view(geometry, at)
-        self.projection: pd.DataFrame | None = None
-        self._scores: Callable[[], pd.DataFrame] | None = None
+        self.components = rows_view(rows.sample, at) if rows else values_view(geometry, at)
+        self.projection = self._fitted(rows) if rows else None
+        self._scores = scores(rows, geometry) if rows else None
 
         is_ordered = self.best not in UNORDERED
         self.fit = self.share = nan
@@ -139,6 +143,18 @@ class Discovery:
                 self._baseline = {"baseline": theirs.observed}
         self.beside_baseline = compared[:2]
         self.exceeds_baseline, self.p_baseline = _lead(n, *compared) if compared else (None, nan)
+
+    def _fitted(self, rows: Rows) -> pd.DataFrame:
+        """Place the rows by a fit to the shape that is shown. Classes have no such points."""
+        sample, at = rows.sample, self._search.layer
+        if self.best == "curve":
+            traced = self._search.fit(at, str(self.nearest)).traced
+            curve = Smooth("curve", nan, self.geometry.gram.labels.values, traced)
+            return fitted_view(sample, at, curve.columns(sample.labels.values), None, rows.alpha)
+        shape = self.shapes[self.projected_shape]
+        ideal = Layout(shape, sample.labels).points() if shape.ordered else None
+        groups = sample.grouping.codes if self.best in UNORDERED else None
+        return fitted_view(sample, at, ideal, groups, rows.alpha)
 
     @property
     def p_structure(self) -> float:
@@ -245,7 +261,7 @@ def discover(
     y: Any = None,
     shapes: ShapeLike | Iterable[ShapeLike] | None = None,
     groups: Any = None,
-    n_permutations: int = 999,
+    n_permutations: int = N_PERMUTATIONS,
     random_state: int | np.random.Generator | None = 0,
     *,
     period: float | None = None,
@@ -254,19 +270,19 @@ def discover(
     covariates: Any = None,
     blocks: Any = None,
     baseline: Any = None,
+    site: str | None = None,
 ) -> Discovery:
     """Find which shape, if any, the activations give to their labels.
 
-    If the true order of the values beats shuffled ones at p <= 0.01, the gap between its ends says
-    whether it is a loop, and alignment says which. If it does not, the labels may still be told
-    apart. Activations from `record` know their frames and tokens, so no option is needed for those.
+    If the values are in order at p <= 0.01, the gap between its ends says whether it is a loop,
+    and alignment says which shape. A recording knows its frames and tokens, so it needs no option.
 
     Parameters
     ----------
-    X : array of shape (n, d) or (n, layers, d), or Geometry
+    X : Recording, array of shape (n, d) or (n, layers, d), or Geometry
         A torch tensor will do, or transformers' tuple of hidden states for one position. A
         `Geometry` holds its labels and its design already.
-    y : array, Series or DataFrame of n labels
+    y : array, Series or DataFrame of n labels, or the name of a column of the recording's prompts
         Numbers, dates, times, month or weekday names, or categories. Two columns of numbers are
         tried as a place and as two features, unless they are named latitude and longitude.
     shapes : list of shapes, optional
@@ -293,9 +309,11 @@ def discover(
         The rows that belong together: an item, a sentence frame, a document. Blocks that hold one
         label each are shuffled whole. Otherwise each loses its mean, and is shuffled within. By
         default they are the frames and the words of a recording, or else any near-copies.
-    baseline : array of the shape of X, optional
+    baseline : Recording or array, optional
         The same prompts in another model, such as the untrained one. The verdict says whether
         the shape is clearer in `X`.
+    site : str, optional
+        The recording's site. It may be left out if there is only one besides LP and A.
 
     Returns
     -------
@@ -314,58 +332,55 @@ def discover(
     'circular'
     """
     check_settings(alpha, None)
-    count = max(n_permutations, round(1 / LEVEL) - 1)
+    count, rng = max(n_permutations, round(1 / LEVEL) - 1), np.random.default_rng(random_state)
     if isinstance(X, Geometry):
-        if any(
-            each is not None for each in (y, groups, period, max_rows, covariates, blocks, baseline)
-        ):
+        options = (y, groups, period, max_rows, covariates, blocks, baseline, site)
+        if any(each is not None for each in options):
             raise ValueError(
                 "A Geometry has its labels and its design. Pass it alone, or with shapes."
             )
-        return Discovery(X, _shapes_for_saved(X, shapes), count, random_state)
+        search = ShapeSearch(X, _shapes_for_saved(X, shapes), count, rng)
+        return Discovery(X, search)
     if y is None:
         raise ValueError("discover needs y, the labels, unless X is a Geometry.")
-    check_same_rows(
-        X=X, y=y, groups=groups, blocks=blocks, covariates=covariates, baseline=baseline
-    )
-    inputs, rng = Inputs(X, groups, covariates, blocks), np.random.default_rng(random_state)
-    labels = _with_period(check_labels(y, len(inputs.states)), period)
-    baseline = None if baseline is None else check_activations(baseline, "baseline")
+    design = Design(X, site, baseline, y=y, groups=groups, blocks=blocks, covariates=covariates)
+    labels = _with_period(check_labels(design.given["y"], len(design.states)), period)
+    baseline = None if baseline is None else check_activations(design.baseline, "baseline")
     if baseline is not None and len(baseline) != len(labels):
         raise ValueError(
             f"X has {len(labels)} rows but the baseline has {len(baseline)}. "
             "It must hold the same prompts, in the same order."
         )
 
-    sample, left_out = screened(inputs, labels)
+    sample, left_out = design.screened(labels)
     named = as_shapes(default_shapes(sample.labels) if shapes is None else shapes)
     if max_rows is None and sample.ranks.max() >= MOST_ROWS:
         has_formulas = all(has_formula(shape, sample.labels) for shape in named.values())
         max_rows = None if has_formulas else MOST_ROWS
     sample = sample.in_canonical_order(max_rows, rng)
-    named = {name: _scaled(shape, sample.labels) for name, shape in named.items()}
     tested = sample.take(distinct_rows(sample))
     if groups is not None:
         _check_groups_carry_labels(tested, named.values())
-    geometry = reduce(tested, named, baseline, count, rng)
-    geometry = replace(geometry, layers=inputs.layers, has_layers=inputs.has_layers)
-    if shapes is None and any(isinstance(shape, Product) for shape in named.values()):
-        geometry = replace(geometry, features=features_of(tested, count, rng))
-
-    found = Discovery(geometry, geometry.shapes, count, random_state)
-    at = geometry.index_of(found.layer)
-    doubted = doubts(tested, at, inputs.is_plain and found.best is not None)
-    found.geometry = replace(geometry, warnings=(*left_out, *doubted))
-    found._scores = scores(sample, geometry, alpha, rng)
-    found.components = rows_view(sample, at)
-    groups = sample.grouping.codes if found.best in UNORDERED else None
-    found.projection = fitted_view(sample, at, _ideal(found, sample.labels), groups, alpha)
-    return found
+    geometry, joined = reduce(tested, _scaled(named, sample.labels), baseline, count, rng)
+    has_features = shapes is None and any(isinstance(each, Product) for each in named.values())
+    geometry = replace(
+        geometry,
+        layers=design.layers,
+        has_layers=design.has_layers,
+        features=features_of(tested, count, rng) if has_features else (),
+        warnings=(*left_out, *doubts(tested)),
+    )
+    search = ShapeSearch(geometry, geometry.shapes, count, np.random.default_rng(random_state))
+    if not (search.order.passes or search.structure.passes):
+        is_readable = is_drowned(joined, list(geometry.shapes.values()), rng)
+        geometry = replace(geometry, is_drowned=is_readable)
+    return Discovery(geometry, search, Rows(sample, alpha, rng))
 
 
 def _shapes_for_saved(geometry: Geometry, shapes: Any) -> dict[str, Shape]:
     if shapes is not None:
-        return {name: each.scaled(geometry.gram.labels) for name, each in as_shapes(shapes).items()}
+        gram = geometry.gram
+        return with_periods(_scaled(as_shapes(shapes), gram.labels), gram, gram.labels)
     if lost := [name for name, shape in geometry.shapes.items() if shape is None]:
         raise ValueError(
             f"The shape {lost[0]!r} is your own, and was not saved. Pass shapes= again."
@@ -381,21 +396,12 @@ def _lead(n: int, ours: float, theirs: float, error: float) -> tuple[bool | None
     return True if p <= USUAL_LEVEL else False if is_level else None, p
 
 
-def _ideal(found: Discovery, labels: Labels) -> np.ndarray | None:
-    """Return the points that the rows are fitted to for their picture. Classes have none."""
-    if found.best == "curve":
-        traced = found._search.fit(found._search.layer, str(found.nearest)).traced
-        return Smooth("curve", nan, found.geometry.gram.labels.values, traced).columns(
-            labels.values
-        )
-    shape = found.shapes[found.projected_shape]
-    return Layout(shape, labels).points() if shape.ordered else None
-
-
-def _scaled(shape: Shape, labels: Labels) -> Shape:
-    """Fix what a shape takes from the labels, but for a period that the activations will give."""
-    scaled = shape.scaled(labels)
-    return shape if shape == Circular() and labels.period is None else scaled
+def _scaled(shapes: dict[str, Shape], labels: Labels) -> dict[str, Shape]:
+    """Fix what shapes take from the labels, but for a period that the activations will give."""
+    scaled = {name: shape.scaled(labels) for name, shape in shapes.items()}
+    if labels.period is None:
+        scaled |= {name: shape for name, shape in shapes.items() if shape == Circular()}
+    return scaled
 
 
 def _with_period(labels: Labels, period: float | None) -> Labels:
@@ -414,8 +420,8 @@ def _check_groups_carry_labels(sample: Sample, shapes: Iterable[Shape]) -> None:
         return
     if not (codes := sample.grouping.codes).any():
         raise ValueError("All rows are in one group. Leave `groups` out.")
-    points = (Layout(shape, sample.labels).points() for shape in ordered)
-    if all(np.sum(set_means(codes, each) ** 2) <= np.sum(each**2) / 4 for each in points):
+    points = (centred(Layout(shape, sample.labels).points()) for shape in ordered)
+    if all(set_means(codes, each).var() <= LEAST_BETWEEN * each.var() for each in points):
         raise ValueError(
             "The labels vary almost as much inside each group as overall. `groups` should be the "
             "word that carries the label, such as the month of a date. Rows that share a sentence "

@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..design.limits import FEWEST_POINTS, USUAL_LEVEL
 from ..manifolds.shapes import Shape
 from .gram import Gram
-from .permutation import FEWEST_POINTS, USUAL_LEVEL, u_centred
+from .permutation import u_centred
 
-CLOSED = 0.25  # the widest gap of a loop, as a share of the period
+CLOSED = 0.25  # the widest gap of a loop, as a share of the period: a ring that lacks a quarter
 GAPS = np.r_[0:0.2:0.025, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.75, 1, 1.5, 2, 3, 5, 8].round(3)
+STRAIGHT = GAPS[-1]  # an arc of 40 degrees, which no test tells from a line
 WIDTHS = np.array([0.06, 0.09, 0.13, 0.19, 0.28, 0.45, 1.5])  # in periods
-MOST_BINS, N_SHUFFLES = 32, 400
+MOST_BINS, N_SHUFFLES = 32, 400  # for speed: enough to resolve the steps of GAPS
 
 
 class Gap(NamedTuple):
@@ -20,6 +22,12 @@ class Gap(NamedTuple):
     estimate: float = np.nan
     low: float = np.nan
     high: float = np.nan
+
+    def __str__(self) -> str:
+        if self.estimate == STRAIGHT:
+            return f"that of a straight line ({self.low:.2f} or more)"
+        high = "or more" if self.high == STRAIGHT else f"to {self.high:.2f}"
+        return f"{self.estimate:.2f} ({self.low:.2f} {high})"
 
 
 def places_along(values: np.ndarray, shape: Shape) -> np.ndarray:

@@ -72,6 +72,8 @@ class Geometry:
     baseline: Gram | None = None
     baseline_rows: tuple[float, ...] = ()  # `Alignment.against` for the rows
     features: tuple["Geometry", ...] = ()
+    n_frames: int = 1
+    is_drowned: bool = False  # no test passed, but a probe can read the label
 
     @property
     def inner_products(self) -> np.ndarray:

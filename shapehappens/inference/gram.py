@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
+from ..design.limits import FEWEST_POINTS, LEVELLED, ROUNDING
+from ..design.nuisance import LEAST_LEFT, averaging, renumbered
+from ..design.sample import Sample
+from ..design.shared_tokens import Grouping
 from ..labels.columns import Labels
 from ..manifolds.shapes import Shape
-from .design import ROUNDING, Sample
 from .kernels import factor
-from .nuisance import averaging, renumbered
-from .permutation import FEWEST_POINTS, LEVEL, Alignment, Test, shuffles
-from .shared_tokens import Grouping
+from .permutation import Alignment, Test, shuffles
 
-MOST_POINTS = 1024
+MOST_POINTS = 1024  # a test takes the square of their number in time
+RESOLVED = 1e-6  # of the strongest direction: weaker ones are rounding in float32
+
 
 # A shape, or the coordinates ``[points, k]`` of one.
 Ideal = Shape | np.ndarray
@@ -125,7 +128,7 @@ class Gram:
 
     def pooled(self, places: np.ndarray, most: int) -> tuple["Gram", np.ndarray]:
         """Join points into at most `most` of neighbouring `places`, and return their places too."""
-        ranks = renumbered(places.round(9))
+        ranks = renumbered((places / (np.ptp(places) or 1)).round(9))
         size = -(-(ranks.max() + 1) // most)
         middles, codes = _middles(ranks // size, ranks)
         counts = np.bincount(codes, self.counts)
@@ -145,6 +148,18 @@ class Gram:
     def at(self, layer: int) -> Self:
         """Return one layer."""
         return replace(self, inner=self.inner[[layer]], variances=self.variances[[layer]])
+
+    def levelled(self) -> Self:
+        """Weaken each layer's strongest directions, so that none drowns what a probe could read."""
+        inner = np.empty_like(self.inner)
+        for layer, given in enumerate(self.inner):
+            strengths, axes = np.linalg.eigh(given)
+            strengths = strengths.clip(0)
+            used = strengths[strengths >= RESOLVED * strengths[-1]]
+            limit = used[-min(len(used), int(LEVELLED * len(self)) + 1)]
+            inner[layer] = axes * np.minimum(strengths, limit) @ axes.T
+        before, after = (each.trace(axis1=1, axis2=2) for each in (self.inner, inner))
+        return replace(self, inner=inner, variances=self.variances * after / before.clip(1e-30))
 
     def between(self) -> Iterator[np.ndarray]:
         """Yield each layer's inner products, less what removing a nuisance put into them.
@@ -171,7 +186,7 @@ class Gram:
             squares = shape.distances(self.labels) ** 2
             return np.asarray((squares.max() - squares) / 2)
         left = self.left_of(points)
-        is_left = left.var(axis=0).sum() > LEVEL * points.var(axis=0).sum()
+        is_left = left.var(axis=0).sum() > LEAST_LEFT * points.var(axis=0).sum()
         return np.asarray(left @ left.T * is_left)
 
     def align(self, shapes: Sequence[Ideal]) -> Alignment:
@@ -189,7 +204,8 @@ class Gram:
         if len(self) < FEWEST_POINTS or left < 2 or not shapes:
             return Test(*np.full((2, len(self.inner), len(shapes)), np.nan))
         orders = shuffles(self.words, self.blocks, count, rng)
-        return self.align(shapes).test(orders, np.sqrt(shuffled / left))
+        aligned = self.align(shapes)
+        return Test(aligned.observed, partial(aligned.p_values, orders, np.sqrt(shuffled / left)))
 
 
 def _middles(codes: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -24,12 +24,6 @@ def wave(values: np.ndarray, period: float) -> np.ndarray:
     return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
-def basis(columns: np.ndarray, floor: float = 1e-8) -> np.ndarray:
-    """Return orthonormal columns with the same span, less directions shorter than `floor`."""
-    vectors, lengths, _ = np.linalg.svd(columns, full_matrices=False)
-    return np.asarray(vectors[:, lengths > floor])
-
-
 def unit_spread(points: np.ndarray) -> np.ndarray:
     """Centre points, and give them a total variance of 1 unless they have none."""
     return np.asarray((points - points.mean(axis=0)) / (np.sqrt(points.var(axis=0).sum()) or 1.0))

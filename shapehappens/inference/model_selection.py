@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..design.limits import FEWEST_VALUES, LEVEL
 from ..labels.columns import Labels
 from ..manifolds.layout import Layout
 from ..manifolds.shapes import (
@@ -24,11 +25,12 @@ from .curves import Prediction, Predictor, best_of
 from .gap import CLOSED, Gap, estimate_gap, extent, places_along
 from .geometry import Geometry
 from .gram import Gram
+from .order import for_order, order_tests
 from .periods import Periodogram
-from .permutation import FEWEST_VALUES, LEVEL
 
 TWO_FEATURES = tuple(Product(*pair) for pair in product([Linear(), Circular()], repeat=2))
-MOST_ORDERED = 128  # points along one label: more add no power to a test of smooth shapes
+STRAIGHT_RATIO = 2  # over labels that do not even double, as years do not, a logarithm is straight
+WIDEST_GRID = 90  # degrees: whole numbers that span more than a quarter of the globe are places
 BEND = 0.02  # of the variance: a piece of a globe whose third axis holds less is a flat map
 UNORDERED = (None, "cluster")
 
@@ -37,7 +39,7 @@ def suitable_shapes(labels: Labels) -> list[Shape]:
     """Return the paper's shapes for these labels, less those that would only copy another."""
     # Distances along a circle or a globe have all but the same inner products as those through it.
     copies = {"discrete_circular", "geodesic"}
-    if labels.values.max() < 2 * labels.values.min():  # as with years, the logarithm is straight
+    if labels.values.max() < STRAIGHT_RATIO * labels.values.min():
         copies |= {"log_linear", "log_semicircular"}
     if labels.kind != "category" and len(labels.distinct()[0]) == len(labels):
         copies.add("cluster")
@@ -55,16 +57,6 @@ def default_shapes(labels: Labels) -> list[Shape]:
     both_vary = np.ptp(labels.values, axis=0).all()
     shapes = [*(suitable_shapes(labels) if is_place else ()), *(TWO_FEATURES if both_vary else ())]
     return shapes or [Linear()]
-
-
-def for_order(gram: Gram) -> Gram:
-    """Return the points whose order is tested."""
-    is_dense = (
-        len(gram) > MOST_ORDERED
-        and gram.is_free
-        and gram.labels.kind not in ("columns", "category")
-    )
-    return gram.pooled(gram.labels.values, MOST_ORDERED)[0] if is_dense else gram
 
 
 class Verdict(NamedTuple):
@@ -91,8 +83,8 @@ class ShapeSearch:
 
     Attributes
     ----------
-    shapes
-        The ordered shapes by name, which are the columns of `order`.
+    asked, shapes
+        All the shapes by name, and the ordered ones, which are the columns of `order`.
     features
         For two labels that may be two features, the search for each with the other removed.
     layer
@@ -103,12 +95,14 @@ class ShapeSearch:
         self, geometry: Geometry, shapes: Mapping[str, Shape], count: int, rng: np.random.Generator
     ) -> None:
         self.geometry, self.gram = geometry, for_order(geometry.gram)
+        self.asked = dict(shapes)
         self.shapes = {name: shape for name, shape in shapes.items() if shape.ordered}
-        self.order = self.gram.test(list(self.shapes.values()), count, rng)
+        follows, self.order = order_tests(self.gram, list(self.shapes.values()), count, rng)
         self.features = [ShapeSearch(each, each.shapes, count, rng) for each in geometry.features]
-        # With a value to each row, the two questions are one.
-        self.structure = self.order if geometry.structure is None else geometry.structure
-        self.layer = (self.order if self.order.passes else self.structure).peak[0]
+        # With a value to each row, the values' test is the rows' too.
+        self.structure = follows if geometry.structure is None else geometry.structure
+        self.is_grouped = follows.passes and not self.order.passes
+        self.layer = self.order.layers[0] if self.order.passes else self.structure.peak[0]
         self._fits: dict[tuple[int, str], Fit] = {}
 
     def at(self, layer: int) -> Verdict:
@@ -170,7 +164,8 @@ class ShapeSearch:
     def are_too_few(self, best: str | None) -> bool:
         """Say whether no order was found for lack of values, blocks to shuffle, or observations."""
         gram = self.geometry.gram
-        has_few = bool(self.shapes and (gram.words.max() + 1 < FEWEST_VALUES or gram.blocks.any()))
+        shares_tokens = not gram.is_free and not gram.labels.parts
+        has_few = bool(self.shapes and (gram.words.max() + 1 < FEWEST_VALUES or shares_tokens))
         has_few |= best is None and self.geometry.n_independent < FEWEST_VALUES
         return has_few and best in UNORDERED
 
@@ -178,8 +173,7 @@ class ShapeSearch:
         """Read two labels as features, if one of them can be tested alone, or else together."""
         values = self.gram.labels.values
         are_pairs = [isinstance(self.shapes[name], Product) for name in tied]
-        # In a tie, whole numbers are features, unless they span a quarter of the globe.
-        is_grid = (values % 1 == 0).all() and np.ptp(values[:, 1]) <= 90
+        is_grid = (values % 1 == 0).all() and np.ptp(values[:, 1]) <= WIDEST_GRID
         is_testable = any(len(each.gram) >= FEWEST_VALUES for each in self.features)
         if is_testable and (any(are_pairs) if is_grid else all(are_pairs)):
             found = {each: each.at(layer).best for each in self.features}

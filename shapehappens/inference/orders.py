@@ -10,8 +10,8 @@ from scipy.linalg import helmert
 from scipy.spatial.distance import squareform
 from sklearn.utils import gen_batches
 
-from .design import ROUNDING
-from .permutation import LEVEL, u_centred
+from ..design.limits import LEVEL, ROUNDING
+from .permutation import share_as_high, standard_scores, u_centred
 
 KINDS = ("ring", "path")
 WIDTHS = np.array([0.1, 0.16, 0.25, 0.4, 1.5])  # as a share of the whole length
@@ -171,20 +171,12 @@ def search_orders(
         alignments, orders = _best_orders(standard)
         found += zip(alignments, orders, map(_as_tree, standard), strict=True)
         both = np.concatenate([alignments[:, None], _chance(matrices, count, rng)], axis=1)
-        both = np.arctanh(both.clip(0, 1 - ROUNDING))
-        # Chance differs between layers, and the one with the most must not drown the others.
-        scores.append(
-            (both - both.mean(axis=1, keepdims=True))
-            / both.std(axis=1, keepdims=True).clip(ROUNDING)
-        )
+        scores.append(standard_scores(np.arctanh(both.clip(0, 1 - ROUNDING)), axis=1))
     z = np.concatenate(scores)
-    best = z.max(axis=(0, 2))
+    p = share_as_high(z.swapaxes(0, 1))
     candidates = []
-    for (alignments, orders, tree), own in zip(found, z[:, 0], strict=True):
+    for (alignments, orders, tree), own, own_p in zip(found, z[:, 0], p, strict=True):
         at = alignments.argmax()
-        p = float(np.mean(best >= own[at]))
         order = _from_lowest(orders[at], KINDS[at])
-        candidates.append(
-            Candidate(KINDS[at], order, float(alignments[at]), tree, float(own[at]), p)
-        )
+        candidates.append(Candidate(KINDS[at], order, alignments[at], tree, own[at], own_p[at]))
     return candidates

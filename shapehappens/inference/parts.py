@@ -10,20 +10,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..design.limits import FEWEST_POINTS, LEVEL
+from ..design.nuisance import (
+    MOST_LEVELS,
+    any_function_of,
+    averaging,
+    basis,
+    indicators,
+    is_uniform,
+    renumbered,
+)
+from ..design.sample import Sample
+from ..design.screening import distinct_rows, with_near_copies_joined
+from ..design.settle import Design
+from ..design.shared_tokens import Grouping
 from ..labels.columns import Labels, join
 from ..manifolds.shapes import Cluster
-from .design import Inputs, Sample
 from .gram import Gram, Ideal
-from .kernels import basis, unit_spread, wave
-from .nuisance import MOST_LEVELS, any_function_of, averaging, indicators, is_uniform, renumbered
+from .kernels import unit_spread, wave
+from .model_selection import suitable_shapes
 from .periods import FEWEST_SEARCHED, Period, Periodogram
-from .permutation import FEWEST_POINTS, LEVEL, Test
-from .reduce import rows_tested
-from .screening import distinct_rows, doubts, screened
-from .shared_tokens import Grouping
+from .permutation import N_PERMUTATIONS
+from .reduce import doubts, is_drowned, rows_tested
 from .trends import CLOSE, Smooth, cycle_of, trend_of
 
-N_PERMUTATIONS = 999
+FEWEST_REPEATS = 3  # rows to a value: with fewer, an effect for each would use up most of the rows
+MOST_CLASSES = 12  # in a smooth interaction, which has an axis for each pair of them
 LEAST_REMAINDER = 0.02  # of a label's smooth parts: less is what their fit leaves behind
 
 
@@ -45,7 +57,7 @@ class Column:
     @property
     def is_discrete(self) -> bool:
         """Whether each value is met often enough to have an effect of its own."""
-        most = len(self.codes) / (1 if self.labels.kind == "category" else 3)
+        most = len(self.codes) / (1 if self.labels.kind == "category" else FEWEST_REPEATS)
         return self.count <= min(most, MOST_LEVELS)
 
     def fixes(self, other: "Column") -> bool:
@@ -66,7 +78,7 @@ class Column:
         """Return a few centred columns for it: a line and a circle, or its commonest classes."""
         labels, codes = self.labels.take(rows), self.codes[rows]
         if labels.kind == "category":
-            axes = 1.0 * (codes[:, None] == np.argsort(-np.bincount(codes))[:12])
+            axes = 1.0 * (codes[:, None] == np.argsort(-np.bincount(codes))[:MOST_CLASSES])
         else:
             loop = wave(labels.values, cycle_of(self.labels))
             axes = np.hstack([unit_spread(labels.values[:, None]), loop])
@@ -90,16 +102,17 @@ class Part:
 class PartSearch:
     """One run of `decompose`."""
 
-    def __init__(self, inputs: Inputs, columns: list[Column], rng: np.random.Generator) -> None:
-        self.inputs, self.columns, self.rng = inputs, columns, rng
+    def __init__(self, design: Design, columns: list[Column], rng: np.random.Generator) -> None:
+        self.design, self.columns, self.rng = design, columns, rng
+        self.drowned: list[Any] = []  # the labels with no part that a probe can read
         self.spectra: list[tuple[int, pd.DataFrame]] = []
-        whole, self.warnings = screened(inputs, *(each.labels for each in columns))
+        whole, self.warnings = design.screened(*(each.labels for each in columns))
         whole = whole.in_canonical_order(None, rng)
         self.plain = whole.take(distinct_rows(whole))
 
     def sample(self, labels: Labels, *removed: Column) -> Sample:
         """Return the distinct rows under some labels, less what some other labels explain."""
-        sample = self.inputs.sample(labels).take(self.plain.rows)
+        sample = self.design.sample(labels).take(self.plain.rows)
         return sample.without(*(column.effect(sample.rows) for column in removed))
 
     def parts(self) -> Iterator[Part]:
@@ -135,9 +148,11 @@ class PartSearch:
             name = f"{column.name} > {leaf.name}" if leaf else column.name
             least = LEAST_REMAINDER * sum(part.share for part in parts)
             parts += self._clusters(name, "hierarchy" if leaf else "cluster", rest, least)
-        may_drift = self.inputs.is_plain and bool(parts) and len(self.columns) == 1
-        doubted = doubts(sample, parts[0].layer if parts else 0, may_drift)
-        self.warnings += [f"for {column.name}, {words}" for words in doubted]
+        self.warnings += [f"for {column.name}, {words}" for words in doubts(sample)]
+        if not parts and count > 1:
+            shapes = [shape.scaled(sample.labels) for shape in suitable_shapes(sample.labels)]
+            joined = with_near_copies_joined(sample, sample.depth // 2)
+            self.drowned += [column.name] * is_drowned(joined, shapes, self.rng)
         return parts
 
     def _smooth(self, column: Column, sample: Sample) -> Iterator[Part]:
@@ -146,13 +161,13 @@ class PartSearch:
         periods = self._not_spelled(column, sample, spectrum.periods())
         rest = sample.without(*(wave(values, each.length) for each in periods))
         gram = Gram.of(rest, sample.grouping)
-        trend, test = trend_of(gram, cycle_of(sample.labels), N_PERMUTATIONS, self.rng)
+        trend, test = trend_of(gram, cycle_of(sample.labels), self.rng)
         if spectrum.is_searchable:
             layer = min(periods, key=lambda each: each.p).layer if periods else test.peak[0]
             turns, ratios = spectrum.contrast
             table = {"label": column.name, "period": spectrum.span / turns, "ratio": ratios[layer]}
             self.spectra.append((layer, pd.DataFrame(table)))
-        found = [(each, _passing(test), test.best_p) for each in trend]
+        found = [(each, test.layers, test.best_p) for each in trend]
         found += [(Smooth("circular", length), [layer], p) for length, layer, p in periods]
         for each, layers, p in found:
             layer, share = self._clearest(sample, layers, columns := each.columns(values))
@@ -181,8 +196,8 @@ class PartSearch:
 
     def _clusters(self, name: Any, shape: str, sample: Sample, least: float) -> Iterator[Part]:
         sample, test = rows_tested(sample, [Cluster()], N_PERMUTATIONS, self.rng)
-        p, layers = test.best_p, _passing(test)
-        if shape == "hierarchy" and LEVEL < p <= 0.5:
+        p, layers = test.best_p, test.layers
+        if shape == "hierarchy" and p > LEVEL:
             p, layers = _rotation_p(Gram.of_items(sample), self.rng), [test.peak[0]]
         if p <= LEVEL:
             layer, share = self._clearest(sample, layers, None)
@@ -199,7 +214,7 @@ class PartSearch:
         items = Gram.of_items(sample)
         ideals: list[Ideal] = [products[items.rows], *[Cluster()] * bool(by_cell)]
         if (test := items.test(ideals, N_PERMUTATIONS, self.rng)).passes:
-            layer, share = self._clearest(sample, _passing(test), None if by_cell else products)
+            layer, share = self._clearest(sample, test.layers, None if by_cell else products)
             name = f"{first.name} × {second.name}"
             yield Part(name, "interaction", np.nan, layer, test.best_p, share, sample, None)
 
@@ -225,10 +240,6 @@ class PartSearch:
             return float(np.clip((gain - chance) / (np.vdot(whole, whole) or 1.0), 0, 1))
 
         return max(((layer, share(layer)) for layer in layers), key=lambda each: each[1])
-
-
-def _passing(test: Test) -> list[int]:
-    return list(map(int, np.flatnonzero((test.p <= LEVEL).any(axis=1))))
 
 
 def _rotation_p(leaves: Gram, rng: np.random.Generator) -> float:

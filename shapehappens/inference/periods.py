@@ -12,17 +12,19 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import linalg, optimize, stats
 
+from ..design.limits import LEVEL
+from ..design.nuisance import basis
 from .gram import Gram
-from .kernels import basis
-from .permutation import LEVEL
 
-FEWEST_SEARCHED = 16  # values
+FEWEST_SEARCHED = 16  # values: fewer leave a peak no neighbours to stand out from
 FEWEST_TURNS = 3.5  # a slower peak has too few neighbours below it
-OVERSAMPLING = 4
-NEIGHBOURS = 12  # on each side
-MOST_PEAKS = 12  # tested in each layer
-TREND_DEGREE = 3
-LEAST_SHARE = 1e-3  # of the variance between values
+OVERSAMPLING = 4  # so that a peak between two whole turns loses under 5% of its power
+NEIGHBOURS = 12  # on each side: few enough for a random walk's power to be level among them
+FEWEST_NEIGHBOURS = 6  # with fewer, their spread cannot be estimated
+LEAST_NEW = 0.1  # of a neighbour's length, once the nearer ones are taken out of it
+MOST_PEAKS = 12  # tested in each layer, for speed
+TREND_DEGREE = 3  # takes out the ends of a trend, which would leak into every frequency
+LEAST_SHARE = 1e-3  # of the variance between values: less is rounding in data with no noise
 
 
 class Period(NamedTuple):
@@ -150,10 +152,10 @@ class Periodogram:
         steps = steps[np.argsort(np.abs(steps), stable=True)]
         waves = self._waves(turns + steps, np.hstack([known, wave[0].T]))
         apart, overlap = np.linalg.qr(waves.reshape(-1, len(known)).T)
-        is_new = np.abs(overlap.diagonal()) > 0.1
+        is_new = np.abs(overlap.diagonal()) > LEAST_NEW
         sides = np.repeat(np.sign(steps), 2)[: len(is_new)][is_new]
         vectors = self._amplitudes(apart.T[is_new][:, None], layer).astype(float)
-        if len(vectors) < 6:
+        if len(vectors) < FEWEST_NEIGHBOURS:
             return 1.0
         return max(_tail(power, rank, vectors, sides == side) for side in set(sides))
 

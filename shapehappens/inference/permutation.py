@@ -5,26 +5,22 @@ follow the shape's, and so it cannot bend twelve arbitrary vectors into a circle
 """
 
 from collections.abc import Callable, Collection, Iterable
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import permutations, product
 from math import factorial, prod
-from typing import Any
 
 import numpy as np
 from scipy import stats
 from scipy.linalg.blas import strmm
 from sklearn.utils import gen_batches
 
+from ..design.limits import FEWEST_VALUES, LEVEL, USUAL_LEVEL
+from ..design.nuisance import renumbered
 from .kernels import factor
-from .nuisance import renumbered
 
-# Well under the usual 5%: a verdict rests on two tests, and one study draws many verdicts.
-LEVEL = 0.01
-USUAL_LEVEL = 0.05  # for telling two things apart, once there is something
-# One in 60 shuffles of six values gives the same circle back, so no test at 1% can pass.
-FEWEST_VALUES = 7
-FEWEST_POINTS = 4  # with fewer, removing each point's own offset leaves nothing
-_LOW_RANK, _ORDERS_AT_ONCE, _PAIRS_AT_ONCE = 4, 64, 8192  # for speed: these change no result
+N_PERMUTATIONS = 999
+TIE = 1e-5  # in alignment: mirror images of the true order must not lose to it by rounding
+_LOW_RANK, _POINTS_AT_ONCE, _PAIRS_AT_ONCE = 4, 32768, 8192  # for speed: these change no result
 
 
 def shuffles(
@@ -37,20 +33,32 @@ def shuffles(
     words every alphabet is tried, and p-values are exact.
     """
     sizes = words.max(axis=0) + 1
-    alphabets: list[tuple[Any, ...]]
     if sizes.max() <= FEWEST_VALUES and prod(map(factorial, sizes)) <= factorial(FEWEST_VALUES):
-        alphabets = list(product(*(permutations(range(size)) for size in sizes)))[1:]
+        every = list(product(*(permutations(range(size)) for size in sizes)))
+        alphabets = [np.array(each)[1:] for each in zip(*every, strict=True)]
     else:
-        alphabets = [tuple(rng.permutation(size) for size in sizes) for _ in range(count)]
+        alphabets = [rng.permuted(np.tile(np.arange(size), (count, 1)), axis=1) for size in sizes]
     # There are few enough points for 16 bits, which sort fastest.
-    keys = [
-        np.array([alphabet[at] for alphabet in alphabets], np.int16).reshape(-1, size)[:, column]
-        for at, (size, column) in enumerate(zip(sizes, words.T, strict=True))
-    ]
+    keys = [each.astype(np.int16)[:, word] for each, word in zip(alphabets, words.T, strict=True)]
     keys.insert(0, np.broadcast_to(renumbered(blocks).astype(np.int16), keys[0].shape))
-    orders = np.tile(np.arange(len(words)), (1 + len(alphabets), 1))
+    orders = np.tile(np.arange(len(words)), (1 + len(keys[0]), 1))
     np.put_along_axis(orders[1:], np.lexsort(keys[::-1]), np.argsort(blocks, stable=True), axis=1)
     return orders
+
+
+def share_as_high(scores: np.ndarray) -> np.ndarray:
+    """Return p-values for scores ``[orders, ...]``, of which the true order's come first.
+
+    Each is compared with every order's best, which pays for the search (Westfall and Young, 1993).
+    """
+    best = scores.reshape(len(scores), -1).max(axis=1)
+    return np.asarray((best >= scores[0][..., None] - TIE).mean(axis=-1))
+
+
+def standard_scores(scores: np.ndarray, axis: int) -> np.ndarray:
+    """Put each layer's chance on one scale, so that the one with the most drowns no other."""
+    spread = scores.std(axis, keepdims=True).clip(TIE)
+    return np.asarray((scores - scores.mean(axis, keepdims=True)) / spread)
 
 
 @lru_cache(1)
@@ -91,6 +99,12 @@ class Test:
     def passes(self) -> bool:
         """Whether anything beats chance."""
         return self.best_p <= LEVEL
+
+    @property
+    def layers(self) -> list[int]:
+        """The layers that pass, the best aligned first."""
+        passing = np.flatnonzero((self.p <= LEVEL).any(axis=1))
+        return sorted(map(int, passing), key=lambda layer: -self.alignment[layer].max())
 
     @property
     def peak(self) -> tuple[int, int]:
@@ -140,7 +154,7 @@ class Alignment:
                 self._coordinates[index] = points.astype(np.float32)
             else:
                 self._listed[index] = np.triu(shape * scale, 1).astype(np.float32)
-        self.observed = self._aligned(np.arange(len(weights))[None])[0]
+        self.observed = self.under(np.arange(len(weights))[None])[0]
 
     def _standardise(self, matrix: np.ndarray) -> tuple[np.ndarray, float]:
         """U-centre a matrix and scale it to unit length, or to zero if nothing is left of it."""
@@ -154,7 +168,7 @@ class Alignment:
     def _length(self, matrix: np.ndarray) -> float:
         return float(np.sqrt(self._weights @ np.square(matrix, dtype=float) @ self._weights / 2))
 
-    def _aligned(self, orders: np.ndarray) -> np.ndarray:
+    def under(self, orders: np.ndarray) -> np.ndarray:
         """Return ``[orders, layers, shapes]``, with point i given the label of ``order[i]``."""
         products = np.zeros((len(orders), len(self._layers), len(self._shapes)))
         if self._coordinates:
@@ -167,7 +181,7 @@ class Alignment:
         """Sum over pairs as a quadratic form in each coordinate, by one triangle of the layer."""
         axes = np.hstack(shapes := list(self._coordinates.values())).T
         sums = np.empty((len(orders), len(self._layers), len(axes)))
-        for some in gen_batches(len(orders), _ORDERS_AT_ONCE):
+        for some in gen_batches(len(orders), _POINTS_AT_ONCE // axes.shape[1]):
             moved = axes.take(orders[some], axis=1).reshape(-1, axes.shape[1])
             for index, layer in enumerate(self._layers):
                 forms = np.vecdot(strmm(1.0, layer.T, moved.T).T, moved)
@@ -205,19 +219,14 @@ class Alignment:
             lengths[:, index] = np.vecdot(moved @ shape**2, moved) / 2 - additive
         return np.sqrt(np.where(lengths > 0, lengths, np.inf))
 
-    def test(self, orders: np.ndarray, widen: float = 1.0) -> Test:
+    def p_values(self, orders: np.ndarray, widen: float = 1.0) -> np.ndarray:
         """Count how often the best of all layers and shapes, over the `orders`, does as well.
 
-        Comparing with the best pays for the search (Westfall and Young, 1993). `widen` is how
-        many times wider chance really is than the shuffles make it.
+        `widen` is how many times wider chance really is than the shuffles make it.
         """
-        return Test(self.observed, partial(self._p_values, orders, widen))
-
-    def _p_values(self, orders: np.ndarray, widen: float) -> np.ndarray:
-        best = self._aligned(orders).max(axis=(1, 2))
-        best = np.maximum(best, widen * best)
-        # Mirror images tie with the true order, and must not lose to it by rounding.
-        return np.asarray((best >= self.observed[..., None] - 1e-5).mean(axis=-1))
+        scores = self.under(orders)
+        scores[1:] = np.maximum(scores[1:], widen * scores[1:])
+        return share_as_high(scores)
 
     def leads(self, layer: int, shape: int, rival: int) -> bool:
         """Say whether a shape at a layer beats a rival at its best layer, in a one-sided test."""

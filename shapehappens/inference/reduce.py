@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..design.nuisance import read_covariates
+from ..design.sample import Sample
+from ..design.screening import with_near_copies_joined
+from ..labels.columns import Labels
 from ..manifolds.shapes import Circular, Shape, as_shapes
-from .design import Sample
 from .geometry import Geometry
 from .gram import Gram, Ideal
 from .model_selection import suitable_shapes
-from .nuisance import read_covariates
-from .permutation import Test
-from .screening import with_near_copies_joined
+from .permutation import N_PERMUTATIONS, Test
 from .trends import cycle_of, period_of
 
 
@@ -27,25 +28,45 @@ def rows_tested(
     return sample, test
 
 
+def is_drowned(sample: Sample, shapes: Sequence[Ideal], rng: np.random.Generator) -> bool:
+    """Say whether observations follow their labels once no direction is louder than the rest."""
+    items = Gram.of_items(replace(sample, is_muted=True))
+    return items.levelled().test(shapes, N_PERMUTATIONS, rng).passes
+
+
+def doubts(sample: Sample) -> list[str]:
+    """Say if the design left nothing to test."""
+    if len(sample) == 1:
+        return ["all the rows are the same, up to rounding."]
+    if not sample.nuisance.leaves(sample.ranks[:, None] * 1.0):
+        return ["the covariates or blocks all but fix the label, so little was left to test."]
+    return []
+
+
+def with_periods(shapes: Mapping[str, Shape], gram: Gram, labels: Labels) -> dict[str, Shape]:
+    """Give a circle that has no period the one that the activations show."""
+    if Circular() not in shapes.values():
+        return dict(shapes)
+    cycle = cycle_of(labels) if np.ptp(labels.values) else 1.0  # with one label left, any will do
+    circle = Circular(period_of(gram, cycle))
+    return {name: circle if shape == Circular() else shape for name, shape in shapes.items()}
+
+
 def reduce(
     sample: Sample,
     shapes: Mapping[str, Shape],
     baseline: np.ndarray | None,
     count: int,
     rng: np.random.Generator,
-) -> Geometry:
-    """Return the geometry of distinct rows. A circle with no period gets one here."""
+) -> tuple[Geometry, Sample]:
+    """Return the geometry of distinct rows, and those rows with any near-copies joined."""
     labels, grouping = sample.labels, sample.grouping
-    gram, scaled = Gram.of(sample, grouping), dict(shapes)
-    for name, shape in shapes.items():
-        if shape == Circular():  # with one label left, any period will do
-            cycle = cycle_of(labels) if sample.ranks.any() else 1.0
-            scaled[name] = Circular(period_of(gram, cycle, count, np.random.default_rng(0)))
+    gram = Gram.of(sample, grouping)
+    scaled = with_periods(shapes, gram, labels)
     structure, ideals = None, list(scaled.values())
     n_sets = grouping.codes.max() + 1
     if n_sets < len(sample) or labels.parts or not all(shape.ordered for shape in ideals):
         sample, structure = rows_tested(sample, ideals, count, rng)
-    observations = int(sample.items.max()) + 1
     geometry = Geometry(
         gram,
         values=_names(sample, gram),
@@ -53,10 +74,11 @@ def reduce(
         has_layers=True,
         shapes=scaled,
         noun=grouping.noun if n_sets == len(gram) else f"bundles of neighbouring {grouping.noun}",
-        independent=f"{observations:,} {sample.noun}",
+        independent=sample.independent,
         n_rows=len(sample),
         n_given=len(sample.states),
-        n_independent=observations,
+        n_independent=int(sample.items.max()) + 1,
+        n_frames=sample.nuisance.n_blocks,
         structure=structure,
     )
     if baseline is not None:
@@ -66,7 +88,7 @@ def reduce(
             ours, theirs = (Gram.of_items(each).align(ideals) for each in (sample, other))
             rows = ours.against(theirs, structure.peak[1])
         geometry = replace(geometry, baseline=Gram.of(other, grouping), baseline_rows=rows)
-    return geometry
+    return geometry, sample
 
 
 def features_of(sample: Sample, count: int, rng: np.random.Generator) -> tuple[Geometry, ...]:
@@ -76,7 +98,7 @@ def features_of(sample: Sample, count: int, rng: np.random.Generator) -> tuple[G
         alone = replace(sample, labels=part, groups=None)
         alone = alone.without(read_covariates(other.values, alone.ranks))
         shapes = as_shapes(shape.scaled(part) for shape in suitable_shapes(part))
-        features.append(reduce(alone, shapes, None, count, rng))
+        features.append(reduce(alone, shapes, None, count, rng)[0])
     return tuple(features)
 
 

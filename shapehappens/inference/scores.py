@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,21 +11,29 @@ from sklearn.model_selection import GroupKFold, PredefinedSplit
 from sklearn.utils.extmath import randomized_svd
 
 from .._support.threads import over_layers
+from ..design.nuisance import indicators
+from ..design.sample import Sample
 from ..labels.columns import Labels
 from ..manifolds.layout import Layout, has_formula
 from ..manifolds.ridge import Alpha, Fold, centred, to_score
 from ..manifolds.sweep import FoldTargets, out_of_fold_points, run_trials, tabulate
-from .design import Sample
 from .geometry import Geometry
 from .gram import Gram
 from .kernels import unit_spread, wave
-from .nuisance import indicators
 
 N_FOLDS = 5
 N_SHUFFLES = 3
 MOST_CLASSES = 100
 MOST_PAIRED = 512  # test rows in a fold, above which stress is taken on a sample of the pairs
 MOST_COPIED = 64e6  # bytes of activations that a result may keep, to put off its scores
+
+
+class Rows(NamedTuple):
+    """The rows behind a verdict, and the settings for their scores."""
+
+    sample: Sample
+    alpha: Alpha
+    rng: np.random.Generator
 
 
 def group_folds(codes: np.ndarray) -> list[Fold]:
@@ -41,14 +49,13 @@ def _item_folds(sample: Sample) -> list[Fold]:
     return list(splitter.split(sets, groups=sets))
 
 
-def scores(
-    sample: Sample, geometry: Geometry, alpha: Alpha, rng: np.random.Generator
-) -> Callable[[], pd.DataFrame]:
+def scores(rows: Rows, geometry: Geometry) -> Callable[[], pd.DataFrame]:
     """Return what gives the paper's score on the true labels, shuffled ones and unseen groups.
 
     It works on a copy, since the user may change X first. Where that copy or a shape's table of
     distances could be large, the work is done now.
     """
+    sample, alpha, rng = rows
     layouts = [Layout(shape, sample.labels) for shape in geometry.shapes.values()]
     shuffles = [rng.permutation(len(sample)) for _ in range(N_SHUFFLES)]
     work = partial(_scores, geometry, layouts, shuffles, alpha)

@@ -4,10 +4,15 @@ from collections.abc import Iterator
 from math import isnan
 from typing import Any
 
-from .gap import CLOSED, GAPS
+from ..design.limits import FEWEST_VALUES, LEVEL, USUAL_LEVEL
+from .gap import CLOSED
 from .model_selection import UNORDERED
-from .permutation import FEWEST_VALUES
 
+NEAR_MISS = 5  # times a test's level: real orders of a dozen noisy values often end there
+DROWNED = (
+    "a probe can read the label, but louder directions may hide its shape. Pass what else the rows "
+    "follow, such as their frame, as blocks or covariates, or divide each dimension by its spread."
+)
 _READINGS = {
     "place": "The two columns were read as a place.",
     "features": "The two columns were read as two features, each tested on its own.",
@@ -22,6 +27,7 @@ _BASELINE = {
 def verdict_of(found: Any) -> str:
     """Say what was found, on what evidence, and how far that goes."""
     said = [*(_without_order(found) if found.best in UNORDERED else _with_order(found))]
+    said += within_frames(found.geometry.n_frames)
     said += [_READINGS[found.reading]] if found.reading else []
     if found.beside_baseline:
         both = "it aligns by {:z.2f} against {:z.2f}".format(*found.beside_baseline)
@@ -29,35 +35,57 @@ def verdict_of(found: Any) -> str:
     return " ".join([*said, *(f"Warning: {warning}" for warning in found.warnings)])
 
 
+def within_frames(count: int) -> list[str]:
+    """Say that each frame or block lost its mean, if there were several."""
+    return [f"Rows were compared within {count:,} frames or blocks."] if count > 1 else []
+
+
 def _p(p: float) -> str:
     return "(p < 0.001)" if p < 0.00095 else f"(p = {p:.2g})"
 
 
 def _without_order(found: Any) -> Iterator[str]:
-    geometry, p = found.geometry, _p(found.p_order)
-    values, has_tokens = f"{found.n_values} {geometry.noun}", "token" in geometry.noun
+    geometry = found.geometry
     evidence = f"with {geometry.independent} taken as independent {_p(found.p_structure)}."
-    if found.best is None and geometry.n_independent < FEWEST_VALUES:
+    if found.best:
+        rows = "similar labels" if geometry.structure is None else "one label"
+        yield _why_no_order(found)
+        yield f"The verdict, cluster, says only that rows with {rows} are alike{found.at_layer},"
+        yield f"as repeats would be, {evidence}"
+    elif geometry.n_independent < FEWEST_VALUES:
         yield f"The shape is undecided: {geometry.independent} are too few to test."
-        return
-    if found.best is None:
+    elif found.too_few_values and not geometry.gram.is_free:
+        yield _why_no_order(found)
+    elif geometry.is_drowned:
+        yield f"The shape is undecided: {DROWNED}"
+    else:
         nothing = "no layer follows" if found.has_layers else "nothing follows"
         yield f"No shape: {nothing} the labels more than chance would, {evidence}"
-    else:
-        name = "undecided" if found.too_few_values else "cluster"
-        yield f"The shape is {name}: the labels form clusters{found.at_layer}, {evidence}"
-    if has_tokens or geometry.gram.blocks.any():
-        yield "Values that share a token, such as a digit, are alike in any network."
-        enough = "too few are left to decide on" if found.too_few_values else "they show no"
-        yield f"Beyond that, {enough} order" + ("." if found.too_few_values else f" {p}.")
-    elif found.too_few_values:
-        yield f"{values} are too few to decide on an order, which takes {FEWEST_VALUES}."
-        if found.p_order < 0.1:
-            yield f"Only 1 in {1 / found.p_order:.3g} orders does as well as the true one {p}."
-    elif found.reading:
-        yield "Neither column is in order."
-    elif found.best and not isnan(found.p_order):
-        yield f"The true order of the {values} does no better than a shuffled one {p}."
+
+
+def _why_no_order(found: Any) -> str:
+    gram, p = found.geometry.gram, _p(found.p_order)
+    values = f"{found.n_values} {found.geometry.noun}"
+    undecided = "No order is shown, and the shape is undecided:"
+    tokens = "values that share a token, such as a digit, are alike in any network"
+    if found.too_few_values and found.n_values < FEWEST_VALUES:
+        few = f"{undecided} {values} are too few, since it takes {FEWEST_VALUES}."
+        odds = f"1 in {1 / found.p_order:.3g} orders does as well as the true one."
+        return f"{few} {odds}" if found.p_order <= NEAR_MISS * USUAL_LEVEL else few
+    if isnan(found.p_order):
+        return "No order was tested."
+    if found.too_few_values:
+        reason = "each column has too few values" if gram.labels.parts else tokens
+        return f"{undecided} {reason}, and too little else is left to decide on {p}."
+    if LEVEL < found.p_order <= NEAR_MISS * (USUAL_LEVEL if found._search.is_grouped else LEVEL):
+        return f"{undecided} the true order comes close {p}. More values would decide."
+    if found.reading:
+        return "No order is shown, in either column."
+    if found._search.is_grouped:
+        return f"No order is shown: the {values} form a few groups, with none inside those {p}."
+    shuffled = f"the true order of the {values} does no better than a shuffled one {p}."
+    both = f"{tokens}, and {shuffled}"
+    return f"No order is shown: {both if 'token' in values else shuffled}"
 
 
 def _with_order(found: Any) -> Iterator[str]:
@@ -69,10 +97,8 @@ def _with_order(found: Any) -> Iterator[str]:
     if not isnan(found.gap.estimate):
         so = "the loop closes" if found.gap.high <= CLOSED else "they do not meet"
         so = "the data cannot say whether they meet" if found.best == "ordered" else so
-        gap = "{:.2f} ({:.2f} to {:.2f})".format(*found.gap)
-        if found.gap.high == GAPS[-1] and found.gap.low:  # no wider gap is tried
-            gap = f"{found.gap.low:.2f} or more"
-        yield f"The gap between its ends is {gap}, so {so}. A circle has 0, and a half circle 1."
+        yield f"The gap between its ends is {found.gap}, so {so}."
+        yield "A circle has 0, and a half circle 1."
     if found.best != found.nearest:
         fit = (
             "" if isnan(found.fit) else f", and predicts {found.fit:.0%} of what a free curve does"

@@ -4,15 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..design.limits import FEWEST_VALUES
+from ..design.nuisance import basis
 from ..labels.columns import Labels
 from ..manifolds.shapes import Circular, Linear, Shape
 from .curves import CLEARLY, Predictor, best_of
 from .gap import CLOSED, estimate_gap
 from .gram import Gram
-from .kernels import basis, unit_spread, wave
-from .model_selection import for_order, suitable_shapes
+from .kernels import unit_spread, wave
+from .model_selection import suitable_shapes
+from .order import for_order, order_tests
 from .periods import FEWEST_TURNS, Periodogram
-from .permutation import FEWEST_VALUES, Test
+from .permutation import N_PERMUTATIONS, Test
 
 COMPLETE = 0.995  # of what the best curve predicts: a simple account that has this much stands
 CLOSE = 0.9  # nor does one stand on less, however noisy the data
@@ -41,18 +44,17 @@ def cycle_of(labels: Labels) -> float:
     return float(Circular().scaled(labels).period or 0)
 
 
-def trend_of(
-    gram: Gram, cycle: float, count: int, rng: np.random.Generator
-) -> tuple[list[Smooth], Test]:
+def trend_of(gram: Gram, cycle: float, rng: np.random.Generator) -> tuple[list[Smooth], Test]:
     """Return the slow parts, and the test of order behind them. `cycle` is the labels' own."""
     shapes = [shape for shape in suitable_shapes(gram.labels) if shape.ordered and not shape.closed]
     shapes.append(Circular(cycle))
     turns = np.arange(1.5, min(FEWEST_TURNS, len(gram) / FEWEST_VALUES + 0.1), 0.5)
     slow = [Circular(np.ptp(gram.labels.values) / each) for each in turns]
-    test = for_order(gram).test([*shapes, *slow], count, rng)
+    _, test = order_tests(for_order(gram), [*shapes, *slow], N_PERMUTATIONS, rng)
     if not test.passes:
         return [], test
-    layer, leader = test.peak
+    layer = test.layers[0]
+    leader = test.alignment[layer].argmax()
     return _simplest(gram.at(layer), cycle, [*shapes, *[Linear()] * len(slow)][leader]), test
 
 
@@ -114,7 +116,7 @@ def _is_round(directions: np.ndarray) -> bool:
     return bool(short > ROUND * long and leaning <= ROUND / 2 * np.sum(directions[:-2] ** 2))
 
 
-def period_of(gram: Gram, cycle: float, count: int, rng: np.random.Generator) -> float:
+def period_of(gram: Gram, cycle: float) -> float:
     """Return the period of the one loop that the values go round, if that is not `cycle`."""
     if len(gram) <= FEWEST_VALUES or not gram.is_free:
         return cycle
@@ -125,5 +127,5 @@ def period_of(gram: Gram, cycle: float, count: int, rng: np.random.Generator) ->
         loop = predictor.flexible(wave(gram.labels.values, length))
         if not predictor.beats(predictor.open_curve([each.length for each in periods]), loop):
             return _plainest(gram.at(layer), spectrum, length)
-    parts = trend_of(gram, cycle, count, rng)[0]
+    parts = trend_of(gram, cycle, np.random.default_rng(0))[0]
     return parts[0].period if [part.shape for part in parts] == ["circular"] else cycle

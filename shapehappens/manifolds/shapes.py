@@ -166,7 +166,10 @@ class _Cyclic(Shape):
             raise ValueError(f"The period must be a positive number, not {self.period}.")
 
     def __str__(self) -> str:
-        return self.name if self.period is None else f"{self.name}({self.period:.5g})"
+        if self.period is None:
+            return self.name
+        period = np.format_float_positional(self.period, 5, fractional=False, trim="-")
+        return f"{self.name}({period})"
 
     def scaled(self, y: Any) -> Self:
         return replace(self, period=self._period(y))
@@ -555,6 +558,10 @@ def as_shape(shape: ShapeLike) -> Shape:
         return as_shape(shape())  # the class, as in shapes.Circular
     if callable(shape):
         return Custom(shape)
+    if hasattr(shape, "projected_shape"):
+        raise ValueError(
+            "That is a result of discover. Pass its shape: found.shapes[found.nearest]."
+        )
     if not isinstance(shape, str) or shape not in _BY_NAME:
         raise ValueError(f"Unknown shape {shape!r}. The shapes are: {', '.join(_BY_NAME)}.")
     return _BY_NAME[shape]

@@ -21,6 +21,7 @@ def layer_profile(
     subword: str = "first",
     device: str | None = None,
     progress: bool = True,
+    first_token: bool = False,
 ) -> pd.DataFrame:
     """Measure how fully each layer of a model uses its space.
 
@@ -47,6 +48,9 @@ def layer_profile(
         As in `record`.
     progress : bool
         Show a progress bar.
+    first_token : bool
+        Also measure the token that the model reads first, where that is the text's own and no
+        ``<s>``. A decoder gives it a huge vector, which swamps both measures.
 
     Returns
     -------
@@ -69,7 +73,7 @@ def layer_profile(
     model, tokenizer = resolve_model(model, tokenizer, device)
     covariances: dict[tuple[str, int], Covariance] = defaultdict(Covariance)
     with tqdm(desc="Reading", unit=f" {units[0]}s", disable=not progress) as bar:
-        for batch in stream_vectors(model, tokenizer, items, units, subword):
+        for batch in stream_vectors(model, tokenizer, items, units, subword, first_token):
             for name, (states, _) in batch.items():
                 for layer in range(states.shape[1]):
                     covariances[name, layer].update(states[:, layer])

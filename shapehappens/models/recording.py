@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from .._support.arrays import Activations
+from .._support.arrow_tables import table_from_bytes, table_to_bytes
+from .._support.json_tables import table_from_json
 from .._support.sealed import read_sealed, write_sealed
-from .arrow_tables import table_from_bytes, table_to_bytes
-from .json_tables import table_from_json
+from ..design.recorded import recorded_design
 
 FORMAT = 2
 _LOGITS = "__logits__"
@@ -77,25 +78,9 @@ class Recording(Mapping[str, np.ndarray]):
         self.answers, self.logits, self.prompts, self.tokens = answers, logits, prompts, tokens
         self.model, self.revision = model, revision
         self._states = {
-            site: Activations.of(x, self.layers, self._design(site)) for site, x in states.items()
+            site: Activations.of(x, self.layers, recorded_design(site, tokens, prompts))
+            for site, x in states.items()
         }
-
-    def _design(self, site: str) -> pd.DataFrame | None:
-        """A site has its own word. In a template, the words of the other slots vary with it."""
-        if self.tokens is None or site not in self.tokens:
-            return None
-        if self.prompts is None:
-            return self.tokens[[site]]
-        if not {"template", "document"} & set(self.prompts):
-            return self.tokens[[site]].assign(**_frames_around(site, self.prompts))
-        frame = "template" if "template" in self.prompts else "document"
-        slots = [name for name in self.tokens if f"{name}_start" in self.prompts] or [site]
-        words = self.tokens[slots]
-        if frame == "document" and slots == ["word"] and "word" in self.prompts:
-            # A word that opens a line has other tokens than usual, but is still the same word.
-            spellings = words.groupby(self.prompts["word"].astype(str).to_numpy())
-            words = spellings.transform(lambda tokens: tokens.mode().iloc[0])
-        return words.assign(template=self.prompts[frame].astype(str).to_numpy())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write everything to one safetensors file at `path`, with a tensor for each site."""
@@ -155,13 +140,3 @@ class Recording(Mapping[str, np.ndarray]):
         if (coverage := self._mean("coverage")) is not None:
             accuracy += f", coverage={coverage:.2g}"
         return f"Recording(sites={list(self)}, shape={shape}{accuracy})"
-
-
-def _frames_around(site: str, prompts: pd.DataFrame) -> dict[str, np.ndarray]:
-    """Return each prompt less its site's word as a ``template``, if all of those recur."""
-    columns = ["text", f"{site}_start", f"{site}_end"]
-    if not set(columns) <= set(prompts):
-        return {}
-    rows = prompts[columns].itertuples(index=False)
-    frames = pd.Series([f"{text[: int(start)]}{{}}{text[int(end) :]}" for text, start, end in rows])
-    return {"template": frames.to_numpy()} if frames.duplicated(keep=False).all() else {}

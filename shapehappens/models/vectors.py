@@ -61,6 +61,7 @@ def stream_vectors(
     texts: Iterable[tuple[str, Spans | None]],
     units: Sequence[str],
     subword: str = "first",
+    first_token: bool = True,
 ) -> Iterator[dict[str, Vectors]]:
     """Yield each unit's vectors, batch by batch and not in the order of the texts.
 
@@ -75,7 +76,7 @@ def stream_vectors(
         raise ValueError("Words are found by character offsets, which need a fast tokenizer.")
     numbered, layers = enumerate(texts), check_layers(model, None)
     while chunk := list(islice(numbered, TEXTS_AT_ONCE)):
-        read = [_Text(tokenizer, number, *item) for number, item in chunk]
+        read = [_Text(tokenizer, number, *item, first_token) for number, item in chunk]
         waiting = sorted((text for text in read if text.ids), key=lambda text: -len(text.ids))
         if not waiting:
             continue
@@ -88,7 +89,9 @@ def stream_vectors(
 
 
 class _Text:
-    def __init__(self, tokenizer: Any, number: int, text: str, spans: Spans | None) -> None:
+    def __init__(
+        self, tokenizer: Any, number: int, text: str, spans: Spans | None, first_token: bool
+    ) -> None:
         if not isinstance(text, str):
             raise ValueError(f"Text {number} is not a string: {text!r}.")
         tokens = tokenizer(
@@ -105,6 +108,7 @@ class _Text:
         self.number, self.ids = number, ids if text.strip() else []
         self._own, self._offsets = ~np.array(added, dtype=bool), offsets
         self._text, self._spans = text, spans
+        self.is_read = np.arange(len(ids)) >= (0 if first_token else 1)
 
     def members(self, unit: str, subword: str) -> np.ndarray:
         """Return which tokens are averaged into each unit, as booleans ``[units, tokens]``."""
@@ -127,7 +131,7 @@ class _Text:
 def _pooled(batch: Sequence[_Text], states: list[np.ndarray], unit: str, subword: str) -> Vectors:
     vectors, places = [], []
     for text, own in zip(batch, states, strict=True):
-        members = text.members(unit, subword)
+        members = text.members(unit, subword) & text.is_read
         present = np.flatnonzero(members.any(axis=1))
         weights = members[present] / members[present].sum(axis=1, keepdims=True)
         vectors.append(np.tensordot(weights.astype(np.float32), own, 1))

@@ -119,7 +119,7 @@ def test_the_few_documents_that_hold_two_items_are_left_out(rng):
     assert sh.arrange(X, items, **QUICK).kind == "ring"
     found = sh.arrange(X, items, blocks=documents, **QUICK)
     assert found.kind is None and "24 of 60 rows" in found.verdict
-    with pytest.raises(ValueError, match="item 99 is only in blocks"):
+    with pytest.raises(ValueError, match=r"No row of the item 99.*shared a block"):
         sh.arrange(X, [99, *items[1:]], blocks=documents)
 
 
@@ -156,7 +156,7 @@ def test_items_that_are_equally_alike_have_no_order(X):
         (np.eye(65), range(65), "at most 64"),
         (np.eye(8), range(9), "8 rows but there are 9 items"),
         (np.eye(8), [*"abcdefg", None], "index 7 is missing"),
-        (np.eye(8), "abcdefgh", "one item for each row"),
+        (np.eye(8), "abcdefgh", "items=.* is no column"),
         (np.full((8, 3), np.nan), range(8), "NaN"),
     ],
 )

@@ -87,16 +87,6 @@ def test_clean_data_gets_no_warning(rng):
         assert quick(plant("log_linear", y + 1, 30, 0.1, rng), y + 1).warnings == ()
 
 
-def test_phrasings_in_a_fixed_order_are_no_drift(rng):
-    y, frames = np.repeat(np.arange(20), 6), np.cumsum(rng.normal(size=(6, 30)), axis=0) / 10
-    assert quick(plant("linear", y, 30, 0.1, rng) + np.tile(frames, (20, 1)), y).warnings == ()
-
-
-def test_drift_under_sorted_labels_is_noticed(rng):
-    X = 0.3 * np.cumsum(rng.normal(size=(120, 30)), axis=0) + rng.normal(size=(120, 30))
-    assert "follows the row order" in quick(X, np.arange(120) // 8).verdict
-
-
 def test_two_columns_are_a_place_or_two_features(rng):
     grid = np.c_[np.arange(168) // 24, np.arange(168) % 24]
     day, hour = (plant("circular", column, 30, 0.1, rng) for column in grid.T)

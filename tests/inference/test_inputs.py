@@ -43,13 +43,13 @@ def test_a_table_that_is_read_late_ignores_what_changed_since(states, most_copie
 
 def test_an_order_waits_for_neither_the_scores_nor_the_shuffles_of_rows(rng, monkeypatch):
     states = plant(shapes.Circular(7), DAYS, 12, 0.1, rng)
-    sizes, count = [], Alignment._p_values
+    sizes, count = [], Alignment.p_values
 
     def counted(self, orders, widen):
         sizes.append(orders.shape[1])
         return count(self, orders, widen)
 
-    monkeypatch.setattr(Alignment, "_p_values", counted)
+    monkeypatch.setattr(Alignment, "p_values", counted)
     monkeypatch.delattr(scores, "run_trials")
     found = discover(states, DAYS)
     assert "circular" in found.verdict and sizes == [7]

@@ -52,7 +52,7 @@ def test_weighted_p_values_equal_a_full_enumeration(rng):
     engine = Alignment(layers, ideals, weights)
     assert_allclose(engine.observed, everything[0], atol=1e-6)
     expected = (everything.max(axis=(1, 2)) >= everything[0][..., None] - 1e-9).mean(axis=-1)
-    assert_allclose(engine.test(plain_shuffles(5, rng)).p, expected)
+    assert_allclose(engine.p_values(plain_shuffles(5, rng)), expected)
 
 
 def test_p_values_of_many_points_equal_a_plain_loop_over_the_same_shuffles(rng):
@@ -62,7 +62,7 @@ def test_p_values_of_many_points_equal_a_plain_loop_over_the_same_shuffles(rng):
     plain = np.array([by_least_squares(K, L[np.ix_(o, o)], np.ones(n)) for o in orders])
     engine = Alignment(K[None], L[None], np.ones(n))
     assert engine.observed.item() == pytest.approx(plain[0], abs=1e-6)
-    assert engine.test(plain_shuffles(n, np.random.default_rng(1))).p.item() == np.mean(
+    assert engine.p_values(plain_shuffles(n, np.random.default_rng(1))).item() == np.mean(
         plain >= plain[0]
     )
 

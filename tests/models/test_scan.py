@@ -5,14 +5,15 @@ import pytest
 import torch
 
 import shapehappens as sh
-from shapehappens.models import scan as scanning
+from shapehappens.inference import neighbourhoods
+from shapehappens.inference.neighbourhoods import scan_vectors
 
 MONTHS = list(calendar.month_name)[1:]
 
 
 @pytest.fixture(autouse=True)
 def few_neighbourhoods(monkeypatch):
-    monkeypatch.setattr(scanning, "MOST_NEIGHBOURHOODS", 15)
+    monkeypatch.setattr(neighbourhoods, "MOST_NEIGHBOURHOODS", 15)
 
 
 @pytest.fixture
@@ -66,7 +67,7 @@ def test_the_forms_of_a_word_count_once(rng):
         "March",
     ]
     words = " ".join(forms).split()
-    (order,) = scanning.scan_vectors(3 + rng.normal(size=(len(words), 64)), words, rng)["order"][:1]
+    (order,) = scan_vectors(3 + rng.normal(size=(len(words), 64)), words, rng)["order"][:1]
     assert [len(set(order) & set(each.split())) for each in forms] == [1] * len(forms)
 
 

@@ -109,3 +109,12 @@ def test_bad_text_is_named(texts, options, message, make_model, tokenizer):
         sh.layer_profile(
             make_model(max_position_embeddings=64), texts, tokenizer=tokenizer, **options
         )
+
+
+def test_a_texts_own_first_token_is_left_out_unless_it_is_asked_for(make_model, make_tokenizer):
+    model, bare = make_model(), make_tokenizer("$A")
+    X = np.concatenate([plain_states(model, bare, text)[1][1:] for text in TEXTS])
+    given = {"tokenizer": bare, "unit": "token"}
+    row = sh.layer_profile(model, TEXTS, **given).iloc[1]
+    assert row["n"] == len(X) and row["isoscore"] == pytest.approx(sh.isoscore(X), abs=1e-5)
+    assert sh.layer_profile(model, TEXTS, first_token=True, **given)["n"][0] == len(X) + len(TEXTS)

@@ -51,7 +51,7 @@ def analyse(options: Options) -> Findings:
             sections = [partial(discovery_sections, found, texts, facts)]
             if options.causal:  # it takes minutes, so it runs once the scores are safe
                 sections.append(partial(causal_sections, found, _with_answers(data), options))
-            return Findings(found.verdict, found.table, facts, sections)
+            return Findings(found.verdict, _all_numbers(found), facts, sections)
     split = _decompose(data, data.states)
     _tell_rows(facts, split)
     verdict, parts = split.verdict, split.parts
@@ -119,6 +119,13 @@ def _discover(data: Dataset, period: float | None) -> Discovery:
         blocks=data.blocks,
         baseline=data.baseline,
     )
+
+
+def _all_numbers(found: Discovery) -> pd.DataFrame:
+    """Return the table of layers and shapes, with each layer's verdict beside it."""
+    layers = found.by_layer.drop(columns=["p_order", "p_structure"])
+    layers.loc[layers["layer"] == found.layer, ["fit", "share"]] = found.fit, found.share
+    return found.table.merge(layers, on="layer")
 
 
 def _with_answers(data: Dataset) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from shapehappens.inference.decompose import Decomposition
 from shapehappens.inference.discover import Discovery
+from shapehappens.inference.gap import STRAIGHT
 from shapehappens.plots.altair_charts import decomposition_chart, discovery_chart
 from shapehappens.plots.report import Section
 
@@ -25,6 +26,8 @@ def discovery_sections(found: Discovery, prompts: pd.Series | None, facts: Facts
         columns=["layer"] * (not found.has_layers)
     )
     named = layers.filter(["best", "nearest"]).fillna("no shape").map(found.title)
+    for name in {"gap", "gap_high"} & set(layers):
+        named[name] = ["a straight line" if x == STRAIGHT else _figure(x) for x in layers[name]]
     said = [found.verdict, *facts, *table.index, *named.to_numpy().ravel()]
     return [
         Section(_WORDS, terms=used_in(" ".join(said))),
@@ -42,6 +45,10 @@ def discovery_sections(found: Discovery, prompts: pd.Series | None, facts: Facts
             terms=VERDICT_COLUMNS,
         ),
     ]
+
+
+def _figure(value: float) -> str:
+    return "" if pd.isna(value) else f"{value:.3f}"
 
 
 def decomposition_sections(

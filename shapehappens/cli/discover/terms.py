@@ -12,7 +12,7 @@ _SHAPES = {
     "times an hour.",
     "discrete_circular": "A ring whose distances are counted in steps around it, and not straight "
     "across. The number in brackets is its period.",
-    "cluster": "Each value has a place of its own, and the places follow no order.",
+    "cluster": "No order was shown. Rows with one label are alike, as repeats of a word would be.",
     "curve": "A smooth open path that may bend in any way, and so is called free.",
     "ordered": "The values lie in order, but it is unclear whether the two ends meet.",
     "flat": "A flat map of latitude and longitude.",
@@ -43,12 +43,13 @@ _WORDS = {
     "chance, and 1 a perfect match.",
     "covariate": "A column whose effect was removed before the test.",
     "blocks": "Sets of rows that belong together, and are shuffled only as sets or within them.",
-    "undecided": "There are too few values, or too few independent rows, for a verdict.",
+    "undecided": "The data cannot tell. The verdict says why, and what would help.",
 }
 
 _P_VALUES = {
     "p_order": "The share of shuffled orders of the values that do as well as the true one, at any "
-    "layer and with any shape. An order needs 0.01 or less.",
+    "layer and with any shape. An order needs 0.01 or less. Where the values only form a few "
+    "groups, it is the share among the shuffles that keep each value in its group.",
     "p_structure": "The share of shuffles of the labels that the activations follow as well as "
     "they follow the true labels. Clusters need 0.01 or less.",
 }

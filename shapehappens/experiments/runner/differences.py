@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from shapehappens.causal.verdict import LEVEL as CAUSAL_LEVEL
-from shapehappens.inference.permutation import LEVEL, USUAL_LEVEL
+from shapehappens.design.limits import LEVEL, USUAL_LEVEL
 from shapehappens.store import Tables
 
 TOLERANCE = 0.01  # of a column's largest value

@@ -11,7 +11,7 @@ from shapehappens.models.vectors import tokens_of
 
 from .loop import seeded, train
 from .schedule import Schedule
-from .unpadded import BERT_LIKE, last_states
+from .unpadded import BERT_LIKE, last_states, sent
 
 
 class _Examples:
@@ -56,8 +56,9 @@ class _WithHead(torch.nn.Module):
         if examples.rivals:
             vectors = self._means(examples, rows) - self._means(examples.rivals, rows)
         else:
-            pairs = zip(self._states(examples, rows), rows, strict=True)
-            vectors = torch.cat([states[examples.read[row]] for states, row in pairs])
+            read = (sent(torch.from_numpy(examples.read[row]), self.encoder) for row in rows)
+            pairs = zip(self._states(examples, rows), read, strict=True)
+            vectors = torch.cat([states[at] for states, at in pairs])
         return self.head(self.dropout(vectors))
 
     def _states(self, examples: _Examples, rows: np.ndarray) -> tuple[torch.Tensor, ...]:
@@ -107,9 +108,11 @@ def finetune(
         outputs = network(training, rows).float()
         wanted = np.concatenate([training.targets[row] for row in rows])
         if classes is None:
-            return torch.nn.functional.mse_loss(outputs, torch.from_numpy(wanted).to(outputs))
+            return torch.nn.functional.mse_loss(
+                outputs, sent(torch.from_numpy(wanted).float(), encoder)
+            )
         codes = torch.from_numpy(np.searchsorted(classes, wanted))
-        return torch.nn.functional.cross_entropy(outputs, codes.to(outputs.device))
+        return torch.nn.functional.cross_entropy(outputs, sent(codes, encoder))
 
     train(network, loss_of, len(seen), schedule, shuffle=True)
     network.write_back()

@@ -16,7 +16,7 @@ from shapehappens.models.load import pick_device
 
 from .loop import Log, seeded, train
 from .schedule import Architecture, Schedule
-from .unpadded import last_states
+from .unpadded import last_states, sent
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 MASKED_SHARE = 0.15
@@ -89,7 +89,7 @@ def _losses(model: Any, tokenizer: Any, sentences: Sequence[str]) -> torch.Tenso
     shown, chosen = mask_tokens(ids, len(tokenizer), model.training)
     states = last_states(model.bert, shown.split([len(sentence) for sentence in encoded]))
     return torch.nn.functional.cross_entropy(
-        model.cls(states[chosen]), ids[chosen].to(model.device), reduction="none"
+        model.cls(states[sent(chosen, model)]), sent(ids[chosen], model), reduction="none"
     )
 
 

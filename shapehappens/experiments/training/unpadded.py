@@ -14,6 +14,11 @@ BERT_LIKE = ("bert", "roberta", "xlm-roberta")  # the tests hold each to the pla
 TOKENS_PER_ROW = 128
 
 
+def sent(values: torch.Tensor, encoder: Any) -> torch.Tensor:
+    """Copy to the encoder's device, without waiting for a GPU to finish what it was given."""
+    return values.to(encoder.device, non_blocking=encoder.device.type == "cuda")
+
+
 def last_states(
     encoder: Any,
     sentences: Sequence[torch.Tensor],
@@ -34,7 +39,7 @@ def last_states(
 
     def laid(values: torch.Tensor, blank: int) -> torch.Tensor:
         grid = torch.full((len(filled), max(filled)), blank)
-        return grid.index_put((rows, columns), values).to(encoder.device)
+        return sent(grid.index_put((rows, columns), values), encoder)
 
     owners = laid(owner, -1)
     apart = owners[:, None, :, None] != owners[:, None, None, :]
@@ -45,5 +50,5 @@ def last_states(
         token_type_ids=torch.zeros_like(owners),
         attention_mask=apart.to(encoder.dtype) * torch.finfo(encoder.dtype).min,
     )
-    states: torch.Tensor = output.last_hidden_state[rows, columns]
+    states: torch.Tensor = output.last_hidden_state[sent(rows, encoder), sent(columns, encoder)]
     return states

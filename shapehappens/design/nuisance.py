@@ -8,11 +8,18 @@ from scipy import sparse
 from scipy.interpolate import BSpline
 
 from .._support.arrays import as_array
-from .kernels import basis
 
-MOST_LEVELS = 1000
-MOST_NUMERIC_LEVELS = 50
-MOST_SPLINES = 10
+MOST_LEVELS = 1000  # of a covariate, each of which takes a column
+MOST_NUMERIC_LEVELS = 50  # a number with more is a quantity, whose effect is smooth
+MOST_SPLINES = 10  # enough for a few bends: more would take the shape out too
+ROWS_PER_EFFECT, ROWS_PER_SPLINE = 4, 6  # so that a covariate uses up a small part of the data
+LEAST_LEFT = 0.01  # of a label's variance: a test of less would be a test of rounding
+
+
+def basis(columns: np.ndarray, floor: float = 1e-8) -> np.ndarray:
+    """Return orthonormal columns with the same span, less directions shorter than `floor`."""
+    vectors, lengths, _ = np.linalg.svd(columns, full_matrices=False)
+    return np.asarray(vectors[:, lengths > floor])
 
 
 def averaging(codes: np.ndarray) -> sparse.csr_array:
@@ -92,9 +99,9 @@ def any_function_of(numbers: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     """Give each value its own effect if there is room for that, and otherwise a smooth one."""
     # A number that the label fixes, such as a word's frequency, has one observation per label.
     room = ranks.max() + 1 if is_uniform(ranks, numbers).all() else len(ranks)
-    if len(np.unique(numbers)) <= max(2, min(MOST_NUMERIC_LEVELS, room // 4)):
+    if len(np.unique(numbers)) <= max(2, min(MOST_NUMERIC_LEVELS, room // ROWS_PER_EFFECT)):
         return indicators(numbers)
-    count = int(np.clip(room // 6, 1, MOST_SPLINES))
+    count = int(np.clip(room // ROWS_PER_SPLINE, 1, MOST_SPLINES))
     degree = min(3, count)
     knots = np.unique(np.quantile(numbers, np.linspace(0, 1, count - degree + 2)))
     return np.asarray(
@@ -126,6 +133,10 @@ class Nuisance:
         left = values - (self._means @ values)[self.blocks]
         left -= self._basis @ (self._basis.T @ left)
         return np.asarray(left)
+
+    def leaves(self, values: np.ndarray) -> bool:
+        """Say whether enough of some values ``[n, k]`` is left to test."""
+        return bool(self.remove(values).var() > LEAST_LEFT * values.var())
 
     def noise(self, means: sparse.csr_array) -> np.ndarray:
         """Return M R Mᵀ: the covariance that rows of independent unit noise give the means M."""

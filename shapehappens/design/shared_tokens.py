@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from ..labels.columns import Labels
+from .limits import FEWEST_VALUES
 from .nuisance import is_uniform, renumbered
-from .permutation import FEWEST_VALUES, LEVEL
 
 _NO_TOKEN = -1  # counts of tokens are written as numbers below it
 
@@ -43,21 +42,26 @@ def slots_of(words: pd.DataFrame, labels: Labels) -> np.ndarray:
         lined_up = [[_NO_TOKEN - len(own), *[_NO_TOKEN] * (width - len(own)), *own] for own in ids]
         slots.append(np.array(lined_up)[codes])
     if labels.kind == "date":
-        days = np.datetime64("0000-12-31") + labels.values.astype("timedelta64[D]")
-        months = days.astype("datetime64[M]")
-        parts = *np.divmod(months.astype(int) + 12 * 1970, 12), (days - months).astype(int) + 1
-        slots.append(np.column_stack([*parts[:2], *np.divmod(parts[2], 10)]))
+        slots.append(date_parts(labels))
     elif labels.kind == "time":
         hours, minutes = np.divmod(np.round(60 * labels.values).astype(int), 60)
         slots.append(np.column_stack([hours, *np.divmod(minutes, 10)]))
     return np.hstack(slots)
 
 
+def date_parts(labels: Labels) -> np.ndarray:
+    """Return ``[n, 4]``: each date's year, its month, and the two digits of its day."""
+    days = np.datetime64("0000-12-31") + labels.values.astype("timedelta64[D]")
+    months = days.astype("datetime64[M]")
+    day = (days - months).astype(int) + 1
+    return np.column_stack([*np.divmod(months.astype(int) + 12 * 1970, 12), *np.divmod(day, 10)])
+
+
 def by_tokens(slots: np.ndarray, labels: Labels) -> Grouping:
-    """Group the values by the tokens that follow the label, the slowest to change first.
+    """Group the values by the tokens that neighbours share, the slowest to change first.
 
     Years that are read digit by digit become decades. A token that makes too few groups, as the
-    century does, makes blocks instead: shuffles stay inside them, and the next token is tried.
+    century does, keeps its values together in every shuffle, and the next token is tried.
     """
     first, ranks = labels.distinct()
     if labels.kind == "category" or not slots.size:
@@ -66,41 +70,37 @@ def by_tokens(slots: np.ndarray, labels: Labels) -> Grouping:
     slots = spellings[np.unique(spellings[:, 0], return_index=True)[1], 1:]
     n, own = len(first), np.arange(len(first))
     # A month says nothing of a weekly cycle, so a group must be a small part of the period.
-    needed = FEWEST_VALUES * max(1, np.ptp(labels.values) / (labels.period or np.inf))
-    groups, blocks = own, np.zeros(n, int)
+    turns = np.ptp(labels.values) / (labels.period or np.inf)
+    groups, cells = own, np.zeros(n, int)
+    shared: list[np.ndarray] = []
     for slot in sorted(slots.T, key=lambda slot: np.count_nonzero(np.diff(slot))):
-        cells = _combined(blocks, np.where(slot == _NO_TOKEN, own + slot.max() + 1, slot))
-        if not _follows_the_label(cells, blocks):
+        tokens = renumbered(np.where(slot == _NO_TOKEN, own + slot.max() + 1, slot))
+        finer = _combined(cells, tokens)
+        sizes = np.bincount(finer)
+        if np.sum(sizes > 1) <= np.sum(np.bincount(cells) > 1):
             continue
-        is_most = _spread(cells) / (n - cells.max() - 1) < np.var(own) / 2
-        if needed <= cells.max() + 1 <= n / 2 and slot.max() >= 0 and is_most:
-            groups = cells
+        if not _are_runs(finer[slot != _NO_TOKEN]):
+            continue
+        is_enough = np.sum(sizes > 1) >= FEWEST_VALUES * max(cells.max() + 1, turns)
+        if is_enough and len(sizes) <= n / 2 and slot.max() >= 0:
+            groups = finer
             break
-        blocks = _combined(blocks, np.where(np.bincount(cells)[cells] > 1, cells, -1))
+        cells = finer
+        shared.append(tokens)
     noun = "values" if groups is own else "groups of values that share a token"
-    if not blocks.any():
+    if not shared:
         return Grouping(groups[ranks], noun)
-    # A token must get the same new place in every block, as it has the same true one.
-    tells = [is_uniform(groups, slot) & ~is_uniform(blocks, slot) & (slot >= 0) for slot in slots.T]
+    # A token must get the same new place in every cell, as it has the same true one.
+    tells = [is_uniform(groups, slot) & ~is_uniform(cells, slot) & (slot >= 0) for slot in slots.T]
     told = zip(slots, np.transpose(tells), strict=True)
-    words = renumbered(np.array([str(each[kept]) for each, kept in told]))
-    return Grouping(groups[ranks], noun, words[ranks, None], blocks[ranks])
+    words = np.column_stack([*shared, renumbered(np.array([str(x[kept]) for x, kept in told]))])
+    return Grouping(groups[ranks], noun, words[ranks])
 
 
 def _combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.unique(np.column_stack([first, second]), axis=0, return_inverse=True)[1].ravel()
 
 
-def _spread(sets: np.ndarray) -> float:
-    """Return the sum of squares of the values' ranks, about the mean of each set."""
-    ranks = np.arange(len(sets))
-    return float(np.sum((ranks - (np.bincount(sets, ranks) / np.bincount(sets))[sets]) ** 2))
-
-
-def _follows_the_label(cells: np.ndarray, blocks: np.ndarray) -> bool:
-    """Say whether a cell's values lie closer together than others of their block do: an F-test."""
-    added, left = cells.max() - blocks.max(), len(cells) - cells.max() - 1
-    if not added or not left:
-        return False
-    ratio = (_spread(blocks) / _spread(cells) - 1) * left / added
-    return bool(stats.f.sf(ratio, added, left) <= LEVEL)
+def _are_runs(cells: np.ndarray) -> bool:
+    """Say whether the values that share a cell are neighbours, as the days of May are."""
+    return int(np.count_nonzero(np.diff(cells))) + 1 == len(set(cells))

@@ -1,22 +1,17 @@
-"""The rows that are tested, and which of them belong together."""
+"""`Sample`: the rows that are tested, under a design that has been settled."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from .._support.arrays import as_array, design_of, layer_numbers
 from ..labels.columns import Labels
-from ..manifolds.checks import check_activations
 from ..manifolds.ridge import centred
-from .nuisance import Nuisance, is_uniform, read_covariates, read_sets, renumbered
-from .permutation import FEWEST_POINTS
-from .shared_tokens import Grouping, by_tokens, slots_of
-
-# Of a row's length. The same prompt gives slightly different numbers in different batches.
-ROUNDING = 1e-5
+from .limits import FEWEST_POINTS, ROUNDING
+from .nuisance import Nuisance, renumbered
+from .shared_tokens import Grouping, by_tokens
 
 
 @dataclass(frozen=True)
@@ -40,6 +35,8 @@ class Sample:
         The user's name for each row's group.
     slots : ndarray of shape (n, slots)
         How each row's value is written: see `slots_of`.
+    is_muted : bool
+        Whether dimensions that vary more than the usual one are scaled down to it.
     """
 
     states: np.ndarray
@@ -51,6 +48,7 @@ class Sample:
     noun: str
     groups: np.ndarray | None
     slots: np.ndarray
+    is_muted: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -59,6 +57,11 @@ class Sample:
     def depth(self) -> int:
         """The number of layers."""
         return int(self.states.shape[1])
+
+    @property
+    def independent(self) -> str:
+        """What counts as separate evidence, such as ``24 words``."""
+        return f"{self.items.max() + 1:,} {self.noun}"
 
     @cached_property
     def ranks(self) -> np.ndarray:
@@ -104,7 +107,11 @@ class Sample:
         X = centred(self.states[self.rows, index])
         X = self.nuisance.remove(X) if self.nuisance.is_active else X
         length = np.linalg.norm(self.states[self.rows[0], index].astype(float))
-        return X if np.vecdot(X, X).max() > (ROUNDING * length) ** 2 else np.zeros_like(X)
+        if np.vecdot(X, X).max() <= (ROUNDING * length) ** 2:
+            return np.zeros_like(X)
+        if self.is_muted and (usual := np.median(spreads := X.std(axis=0))):
+            X /= np.maximum(spreads / usual, 1)
+        return X
 
     def in_canonical_order(self, most: int | None, rng: np.random.Generator) -> Self:
         """Return at most `most` rows, in an order that does not depend on the order given."""
@@ -116,51 +123,3 @@ class Sample:
             raise ValueError(f"A test needs {FEWEST_POINTS} rows or more, not {len(order)}.")
         sample = self.take(order)
         return replace(sample, items=pd.factorize(sample.items)[0])
-
-
-class Inputs:
-    """Activations, with their recorded design and a user's. `blocks` override frames and words.
-
-    Attributes
-    ----------
-    states : ndarray of shape (n, layers, d)
-    blocks : ndarray of shape (n,) or None
-        Each row's block, or else its frame.
-    is_plain : bool
-        Whether nothing says which rows belong together.
-    """
-
-    def __init__(self, X: Any, groups: Any, covariates: Any, blocks: Any) -> None:
-        given, design = as_array(X), design_of(X)
-        self.states, self.has_layers = check_activations(given), given.ndim == 3
-        self.layers, n = layer_numbers(X, self.states.shape[1]), len(given)
-        self.is_plain, self._has_blocks = design is None and blocks is None, blocks is not None
-        design = pd.DataFrame() if design is None else design
-        blocks = design.get("template") if blocks is None else blocks
-        self.blocks = None if blocks is None else renumbered(read_sets(blocks, n, "block"))
-        self._groups = None if groups is None else read_sets(groups, n, "group")
-        self._words, self._covariates = design.drop(columns="template", errors="ignore"), covariates
-
-    def sample(self, labels: Labels) -> Sample:
-        """Return all the rows under some labels, which decide what is independent."""
-        rows, ranks = np.arange(len(labels)), labels.distinct()[1]
-        sets = [] if self._groups is None else [("groups", renumbered(self._groups))]
-        if not self._has_blocks:
-            sets += [("words", renumbered(each.to_numpy())) for _, each in self._words.items()]
-        # A set that is no finer than the labels is what the tests compare.
-        finer = (each for each in sets if each[1].max() > ranks.max())
-        sets = [each for each in finer if in_items(each[1], ranks).any()]
-        frames = np.zeros_like(rows)
-        if self.blocks is not None and in_items(self.blocks, ranks).any():
-            sets = [*(each for each in sets if each[0] == "words"), ("blocks", self.blocks)]
-        elif self.blocks is not None:
-            frames = self.blocks
-        noun, items = min(sets, key=lambda each: each[1].max(), default=("rows", rows))
-        removed, slots = read_covariates(self._covariates, ranks), slots_of(self._words, labels)
-        return Sample(self.states, rows, labels, removed, frames, items, noun, self._groups, slots)
-
-
-def in_items(sets: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    """Mark the rows whose set is one observation: it has one label, as the sets of most rows do."""
-    is_pure = is_uniform(sets, ranks)
-    return np.asarray(is_pure & (is_pure.mean() > 0.5))

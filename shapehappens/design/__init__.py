@@ -1,0 +1,1 @@
+"""Which rows are one observation, which share a frame, and which are set aside."""
