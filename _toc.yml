@@ -39,6 +39,7 @@ parts:
       - file: book/scale
       - file: book/library
       - file: book/discover
+      - file: book/decompose
       - file: book/arrange
       - file: book/compare
       - file: book/causal

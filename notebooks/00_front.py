@@ -102,7 +102,7 @@ figure(
 #
 # prompts = sh.make_task("date", n=500, seed=0)
 # states = sh.record("HuggingFaceTB/SmolLM2-135M-Instruct", prompts)
-# found = sh.discover(states["TE"], prompts["label"], groups=prompts["group"])
+# found = sh.discover(states, "label")
 # found.best  # "circular"; found.gap says how nearly it closes
 # found.plot()
 # ```

@@ -181,13 +181,13 @@ print(f"The true order: {true:.2f}. The best of 999 shuffles: {max(shuffled):.2f
 # shape. It then asks three questions.
 #
 # 1. **Is there an order?** We try every layer and shape, so each shuffle may pick its best one too. An
-# order needs a p-value of 0.01 or less. With none, the verdict is `cluster` if
-#    the months can at least be told apart.
-# 2. **Do its ends meet?** Try rings with an empty
-# [**gap**](../book/glossary.md#gap) after December, measured in years: 0 is a
-# circle,
-#    1 a half circle, and 8 nearly a line. A gap that is surely 0.25 or less is a closed loop, and one that is surely
-#    wider an open path. If the data allow both, the verdict is `ordered`.
+#    order needs a p-value of 0.01 or less. Two separate groups of months could pass that, so the order
+#    must also beat the shuffles that keep each month among those most like it. With no order, the verdict
+#    is `cluster` if the months can at least be told apart.
+# 2. **Do its ends meet?** Try rings with an empty [**gap**](../book/glossary.md#gap) after December,
+#    measured in years: 0 is a circle, 1 a half circle, and 8 nearly a line. A gap that is surely 0.25 or
+#    less is a closed loop, and one that is surely wider an open path. If the data allow both, the verdict
+#    is `ordered`.
 # 3. **Which shape?** Of the closed shapes, or of the open ones, the one that aligns best. A rival within the
 #    noise is a **tie**. If a smooth curve of any form does clearly better than all, the
 #    verdict is `curve`.
@@ -252,7 +252,7 @@ figure(
 # - **That the order was learned.** If a prompt's dates lie close together, even the untrained twin gets
 #   an ordered shape. The order is really there, but the prompts put it there.
 # - **That there is nothing, when it says "no shape".** Alignment weighs directions by their variance, so
-#   it misses a faint feature. To believe a "no" we need a [**positive
+#   it can miss a faint feature. If a probe can read one, the verdict is "undecided". To believe a "no" we need a [**positive
 #   control**](../book/glossary.md#positive-control): a case in which the effect is known to be there, and
 #   is found.
 # - **Anything about a few values.** Two classes are a line, an arc and a circle all at once. An order
@@ -266,23 +266,24 @@ figure(
 #
 # ## Exercises
 #
-# **Fool `discover`.** (Medium, 10 minutes.) Give each month a random vector, label the rows by day, and
-# run it with and without `groups`. *Hint:* `rng.normal(size=(12, 64))[month]`, plus a little noise. You
-# should see an order appear from nothing.
+# **Fool `discover`.** (Medium, 10 minutes.) Give each of the 52 weeks a random vector, label the rows by
+# day, and run it with and without `groups`. *Hint:* `rng.normal(size=(53, 64))[days // 7]`, plus a little
+# noise. You should see an order appear from nothing.
 
 # %% tags=["hide-cell", "solution"]
 # Solution
-arbitrary = rng.normal(size=(12, 64))[month] + 0.3 * rng.normal(size=(n, 64))
+week = np.asarray(days) // 7
+arbitrary = rng.normal(size=(53, 64))[week] + 0.3 * rng.normal(size=(n, 64))
 careless, careful = (
     sh.discover(arbitrary, days, groups=groups, n_permutations=99)
-    for groups in (None, month)
+    for groups in (None, week)
 )
-# Days of one month are both near and alike, which looks like an order.
+# Days of one week are both near and alike, which looks like an order. Twelve groups would have been noticed.
 print(f"Without groups: {careless.best}. With them: {careful.best}.")
 
 # %% [markdown]
 # **Hide a shape from `discover`.** (Hard, 15 minutes.) Make data in which a circle can be read out
-# perfectly, and yet there is no verdict. *Hint:* alignment weighs directions by their variance, and a
+# perfectly, and yet the verdict is undecided. *Hint:* alignment weighs directions by their variance, and a
 # regression with a small penalty does not.
 
 # %% tags=["hide-cell", "solution"]
@@ -291,7 +292,7 @@ labels = rng.uniform(0, 365, 200)
 faint = np.hstack([0.01 * circle.coordinates(labels), rng.normal(size=(200, 20))])
 readable = sh.sweep(faint, labels, circle, alpha=1e-6)["score"].item()
 hidden = sh.discover(faint, labels, circle, n_permutations=99)
-print(f"The score is {readable:.0f}, and the verdict {hidden.best}.")
+print(f"The score is {readable:.0f}. {hidden.verdict}")
 
 # %% [markdown]
 # **Make the paper's fit collapse.** (Hard, 20 minutes.) Plant a noisy line in 200 points, multiply them
@@ -329,7 +330,7 @@ if (profile, n) == ("book", 240):
     with checking("You should see an order appear from nothing"):
         assert careless.best != careful.best == "cluster"
     with checking("a circle can be read out perfectly"):
-        assert readable > 10 and hidden.best is None
+        assert readable > 10 and hidden.best is None and "undecided" in hidden.verdict
     with checking("shuffled labels score about 1 or less, and true ones far more"):
         assert scores["shuffled"].max() < 1.1 and scores["true labels"].min() > 2
     with checking("The circle's is the highest"):
@@ -356,7 +357,7 @@ if (profile, n) == ("book", 240):
         assert curve.loc["discover"].loc[:1].min(axis=None) >= 0.75
     with checking("Beyond that it mostly says"):
         heavy = planted.query("noise > 1 and method == 'discover'")
-        abstains = heavy["answer"].isin(["ordered", "none"])
+        abstains = heavy["answer"].isin(["ordered", "none", "undecided"])
         assert heavy["runs"][abstains].sum() > heavy["runs"].sum() / 2
     with checking("With little noise both methods are right"):
         assert curve.xs(0.25, level="noise").min(axis=None) >= 0.9

@@ -48,7 +48,8 @@ def error_rates(case, kind, noise, runs):
 
 def verdict(X, y, rng, **options):
     found = sh.discover(X, y, n_permutations=199, random_state=rng, **options)
-    return {"discover": found.best or "none"}
+    is_undecided = "undecided" in found.verdict and not found.too_few_values
+    return {"discover": "undecided" if is_undecided else found.best or "none"}
 
 
 def unit_variance(X):
@@ -80,7 +81,7 @@ def items(kind, noise, rng):
     X = unit_variance(vectors(24, rng)[item]) + kind * unit_variance(
         vectors(5, rng)[frame]
     )
-    classes = rng.permutation(24)[item] % 2
+    classes = np.array(["heads", "tails"])[rng.permutation(24)[item] % 2]
     return verdict(X + noise * rng.normal(size=X.shape), classes, rng)
 
 
@@ -152,14 +153,27 @@ table(twins[["verdict", "p_order"]], "Untrained networks, on dates at TE.", digi
 # %% tags=["study"]
 def groups(kind, noise, rng):
     y = np.arange(120) % 24
-    is_first = y < 12 if kind == "lower half" else (y >= 6) & (y < 18)
-    X = unit_variance(vectors(2, rng)[is_first.astype(int)])
+    group = {
+        "halves": y // 12,
+        "middle": (y + 6) // 12 % 2,
+        "four": y // 6,
+        "six": y // 4,
+    }
+    X = unit_variance(vectors(6, rng)[group[kind]])
     X += unit_variance(vectors(24, rng)[y])
-    return verdict(X + noise * rng.normal(size=X.shape), y, rng)
+    X += noise * rng.normal(size=X.shape)
+    parts = sh.decompose(X, y, random_state=rng).parts["shape"]
+    return verdict(X, y, rng) | {
+        "decompose": "an order" if any(parts != "cluster") else "cluster"
+    }
 
 
-halves = ["lower half", "middle half"]
-error_rates.over(case=[groups], kind=halves, noise=[0.1], runs=settings.runs)
+error_rates.over(
+    case=[groups],
+    kind=["halves", "middle", "four", "six"],
+    noise=[0.1],
+    runs=settings.runs,
+)
 
 # %% tags=["hide-input"]
 fooled = shares("groups")
@@ -168,6 +182,118 @@ show(fooled, "What discover says of two groups with no order within them.")
 # %% [markdown]
 # **It is fooled every time.** Neighbouring labels do tend to share a group, and that beats shuffles
 # of all the values. So look at the picture without labels. If it shows separate groups, test each alone.
+#
+# ## Can something loud hide a shape?
+#
+# We plant a circle, and then spoil it in two ways that real models do. A decoder gives the first token of
+# a text a huge vector, so three rows get one that is 40 times as long as the rest. Or one dimension gets
+# 30 times the noise of the others.
+
+
+# %% tags=["study"]
+def loud(kind, noise, rng):
+    y = np.arange(120) % 12
+    X = sh.plant("circular", y, 64, noise, rng)
+    if kind == "first tokens":
+        X[rng.choice(120, 3, replace=False)] += 40 * X.std() * rng.normal(size=64)
+    else:
+        X[:, 0] += 30 * noise * rng.normal(size=120)
+    return verdict(X, y, rng)
+
+
+error_rates.over(
+    case=[loud], kind=["first tokens", "one dimension"], noise=[0.2], runs=settings.runs
+)
+
+# %% tags=["hide-input"]
+hidden = shares("loud")
+show(hidden, "What discover says of a circle beside something much louder.")
+
+# %% [markdown]
+# LOUD
+#
+# ## Real words in real models
+#
+# Synthetic data has only the faults that we thought of. So two trained models, and the same two untrained,
+# read lists of words. Each run takes four of six sentence frames. An ordered list is labelled by its true
+# order. The others get their labels at random, within each group if there are several.
+
+# %% tags=["study"]
+FRAMES = [
+    "My answer is {word}",
+    "She wrote down {word}",
+    "The card just said {word}",
+    "Somebody mentioned {word}",
+    "It all comes back to {word}",
+    "The last entry was {word}",
+]
+ORDERED = {
+    "months": "January February March April May June July August September October November December",
+    "weekdays": "Monday Tuesday Wednesday Thursday Friday Saturday Sunday",
+    "number words": "one two three four five six seven eight nine ten eleven twelve",
+    "ordinals": "first second third fourth fifth sixth seventh eighth ninth tenth",
+    "1 to 40": " ".join(map(str, range(1, 41))),
+    "1950 to 2020": " ".join(map(str, range(1950, 2021))),
+    "letters": " ".join("ABCDEFGHIJKLMNOPQRSTUVWXYZ"),
+}
+KINDS = {
+    "animals": "dog cat horse cow pig sheep goat lion tiger bear wolf fox",
+    "objects": "chair table lamp door spoon cup clock pen box bottle knife shoe",
+    "foods": "bread cheese rice soup apple butter honey pasta bacon onion cake lemon",
+    "jobs": "doctor teacher lawyer farmer nurse pilot chef judge soldier artist priest banker",
+}
+UNORDERED = [*KINDS, "animals, objects", "foods, jobs", "jobs, animals, foods"]
+
+
+def order_in(model, words, labels, rng, openings=0):
+    """`openings` more sentences begin with their word, and then the middle layer is judged alone."""
+    prompts = sh.from_templates([*FRAMES, "{word} it is"], word=words)
+    frame, word = np.divmod(np.arange(len(prompts)), len(words))
+    is_kept = np.isin(frame, rng.choice(len(FRAMES), 4, replace=False))
+    is_kept[
+        rng.choice(np.flatnonzero(frame == len(FRAMES)), openings, replace=False)
+    ] = True
+    states = model.record(prompts, sites=["word"])["word"][is_kept]
+    states = states[:, states.shape[1] // 2] if openings else states
+    return verdict(states, labels[word[is_kept]], rng)["discover"]
+
+
+def word_lists(kind, noise, rng):
+    said = {}
+    for name, words in ORDERED.items():
+        words = words.split()
+        said[name] = order_in(kind, words, np.arange(len(words)) + 1, rng)
+    months = ORDERED["months"].split()
+    said["months, 3 as first tokens"] = order_in(kind, months, np.arange(12), rng, 3)
+    for name in UNORDERED:
+        lists = [KINDS[each].split() for each in name.split(", ")]
+        labels = np.hstack([12 * at + rng.permutation(12) for at in range(len(lists))])
+        said[name] = order_in(kind, np.hstack(lists).tolist(), labels + 1, rng)
+    return said
+
+
+trained = list(dict.fromkeys([settings.sizes[0], settings.decoder]))
+error_rates.over(
+    case=[word_lists],
+    kind=[*trained, *(model.twin() for model in trained)],
+    noise=[0],
+    runs=max(settings.runs // 5, 1),
+)
+
+# %% tags=["hide-input"]
+NO_ORDER = ["cluster", "none", "undecided"]
+said = results("error_rates", profile, where={"case": "word_lists"})["answers"]
+said["ordered"] = said["runs"] * ~said["answer"].isin(NO_ORDER)
+counts = said.groupby(["tool", "kind"], sort=False)[["ordered", "runs"]].sum()
+lists = (counts["ordered"] / counts["runs"]).unstack(sort=False)
+lists = lists.rename_axis(index="list", columns=None)
+show(
+    lists,
+    "How often discover finds an order, in 20 runs. The first eight lists have one.",
+)
+
+# %% [markdown]
+# WORDS
 #
 # ## Does it tell a loop from an open curve?
 #

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from sklearn.utils import gen_batches
 
 from ..labels.columns import Labels
-from .limits import LEVEL, LEVELLED, ROUNDING
+from .limits import LEVELLED, ROUNDING, USUAL_LEVEL
 from .nuisance import renumbered, set_means
 from .sample import Sample
 
@@ -95,7 +95,8 @@ def with_near_copies_joined(sample: Sample, layer: int) -> Sample:
     do. A clump's mean cosine is a quarter of the usual one to the nearest row of another label.
     """
     ranks, sizes = sample.ranks, np.bincount(sample.ranks)
-    if sample.noun != "rows" or sizes.max() < 3 or len(sizes) < 2:
+    is_known = sample.noun != "rows" or (sample.slots.size and sample.nuisance.n_blocks > 1)
+    if is_known or sizes.max() < 3 or len(sizes) < 2:
         return sample
     points = sample.layer(layer).astype(np.float32)
     floor = ROUNDING * np.linalg.norm(points)
@@ -113,7 +114,7 @@ def with_near_copies_joined(sample: Sample, layer: int) -> Sample:
         own = (nearness[is_alike].sum() - nearness[row]) / (is_alike.sum() - 1)
         surplus[at], nearest_other[at] = own - nearness[~is_alike].mean(), cosines[~is_alike].max()
     # Near rows come in pairs, so each counts as half a trial.
-    if surplus.mean() <= stats.norm.isf(LEVEL) * surplus.std() * np.sqrt(2 / len(probes)):
+    if surplus.mean() <= stats.norm.isf(USUAL_LEVEL) * surplus.std() * np.sqrt(2 / len(probes)):
         return sample
     items, reach = ranks * len(sample), np.sqrt(2 - np.median(nearest_other) / 2)
     for rank in np.flatnonzero(sizes > 1):

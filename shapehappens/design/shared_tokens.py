@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ..labels.columns import Labels
-from .limits import FEWEST_VALUES
+from .limits import FEWEST_VALUES, ROUNDING
 from .nuisance import is_uniform, renumbered
 
+MOSTLY = 0.9  # of the way from chance to unbroken runs: a stray label must not hide the rest
 _NO_TOKEN = -1  # counts of tokens are written as numbers below it
 
 
@@ -74,19 +75,19 @@ def by_tokens(slots: np.ndarray, labels: Labels) -> Grouping:
     groups, cells = own, np.zeros(n, int)
     shared: list[np.ndarray] = []
     for slot in sorted(slots.T, key=lambda slot: np.count_nonzero(np.diff(slot))):
-        tokens = renumbered(np.where(slot == _NO_TOKEN, own + slot.max() + 1, slot))
-        finer = _combined(cells, tokens)
-        sizes = np.bincount(finer)
-        if np.sum(sizes > 1) <= np.sum(np.bincount(cells) > 1):
+        has_token = slot != _NO_TOKEN
+        apart = np.where(has_token, slot, own + slot.max() + 1)
+        if not _are_runs(slot[has_token], cells[has_token]):
             continue
-        if not _are_runs(finer[slot != _NO_TOKEN]):
-            continue
-        is_enough = np.sum(sizes > 1) >= FEWEST_VALUES * max(cells.max() + 1, turns)
-        if is_enough and len(sizes) <= n / 2 and slot.max() >= 0:
+        sizes = np.bincount(finer := _combined(cells, apart))
+        needed = FEWEST_VALUES * max(np.sum(np.bincount(cells) > 1), turns)
+        if np.sum(sizes > 1) >= needed and len(sizes) <= n / 2 and slot.max() >= 0:
             groups = finer
             break
-        cells = finer
-        shared.append(tokens)
+        tokens = slot if _are_runs(slot, cells) else apart
+        if np.sum(np.bincount(finer := _combined(cells, tokens)) > 1) > 1:
+            cells = finer
+            shared.append(renumbered(tokens))
     noun = "values" if groups is own else "groups of values that share a token"
     if not shared:
         return Grouping(groups[ranks], noun)
@@ -101,6 +102,11 @@ def _combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.unique(np.column_stack([first, second]), axis=0, return_inverse=True)[1].ravel()
 
 
-def _are_runs(cells: np.ndarray) -> bool:
-    """Say whether the values that share a cell are neighbours, as the days of May are."""
-    return int(np.count_nonzero(np.diff(cells))) + 1 == len(set(cells))
+def _are_runs(tokens: np.ndarray, cells: np.ndarray) -> bool:
+    """Say whether the values of a cell that share a token are neighbours, as May's days are."""
+    finer = _combined(cells, tokens)
+    alike = np.bincount(finer)[finer] - 1
+    by_chance = np.sum(alike / np.bincount(cells)[cells])
+    at_best = len(finer) - len(set(finer))
+    neighbours = np.sum(np.diff(finer) == 0)
+    return bool(neighbours - by_chance > MOSTLY * (at_best - by_chance) + ROUNDING)

@@ -27,7 +27,7 @@ from .geometry import Geometry
 from .model_selection import UNORDERED, ShapeSearch, default_shapes
 from .order import for_order
 from .permutation import N_PERMUTATIONS
-from .reduce import doubts, features_of, is_drowned, reduce, with_periods
+from .reduce import doubts, features_of, has_muted_order, is_drowned, reduce, with_periods
 from .scores import Rows, fitted_view, rows_view, scores, values_view
 from .sentences import verdict_of
 from .trends import Smooth
@@ -361,7 +361,7 @@ def discover(
     tested = sample.take(distinct_rows(sample))
     if groups is not None:
         _check_groups_carry_labels(tested, named.values())
-    geometry, joined = reduce(tested, _scaled(named, sample.labels), baseline, count, rng)
+    geometry = reduce(tested, _scaled(named, sample.labels), baseline, count, rng)
     has_features = shapes is None and any(isinstance(each, Product) for each in named.values())
     geometry = replace(
         geometry,
@@ -372,8 +372,10 @@ def discover(
     )
     search = ShapeSearch(geometry, geometry.shapes, count, np.random.default_rng(random_state))
     if not (search.order.passes or search.structure.passes):
-        is_readable = is_drowned(joined, list(geometry.shapes.values()), rng)
+        is_readable = is_drowned(tested, list(geometry.shapes.values()), rng)
         geometry = replace(geometry, is_drowned=is_readable)
+    elif not search.order.passes and search.shapes:
+        geometry = replace(geometry, is_drowned=has_muted_order(tested, [*search.shapes.values()]))
     return Discovery(geometry, search, Rows(sample, alpha, rng))
 
 

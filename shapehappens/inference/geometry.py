@@ -73,7 +73,7 @@ class Geometry:
     baseline_rows: tuple[float, ...] = ()  # `Alignment.against` for the rows
     features: tuple["Geometry", ...] = ()
     n_frames: int = 1
-    is_drowned: bool = False  # no test passed, but a probe can read the label
+    is_drowned: bool = False  # a test failed that passes with the loudest directions turned down
 
     @property
     def inner_products(self) -> np.ndarray:

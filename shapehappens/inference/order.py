@@ -7,7 +7,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 from scipy.special import gammaln
 
-from ..design.limits import FEWEST_VALUES, USUAL_LEVEL
+from ..design.limits import FEWEST_POINTS, USUAL_LEVEL
 from ..design.shared_tokens import date_parts
 from ..labels.columns import YEAR_DAYS, Labels
 from ..manifolds.shapes import Shape
@@ -84,21 +84,21 @@ def _p_within_clusters(
         clusters = fcluster(tree, n_clusters, "maxclust")
         if gammaln(np.bincount(clusters) + 1).sum() < np.log(FEWEST_ORDERS):
             break
-        if n_clusters >= FEWEST_VALUES and _are_in_order(gram, clusters, shapes, rng):
-            break
         under = aligned.under(shuffles(own_words, clusters, N_PERMUTATIONS, rng))
         both = np.stack([under[..., :-1].max(axis=2), under[..., -1]])
         best = standard_scores(both, axis=1).max(axis=0)
         of_layer = np.mean(best >= best[0] - TIE, axis=0)
-        p = np.maximum(p, of_layer).clip(share_as_high(best[:, layers]).min())
+        within = of_layer.clip(share_as_high(best[:, layers]).min())
+        if clusters.max() > FEWEST_POINTS:  # enough to show an order among themselves too
+            between = gram.pooled(clusters, n_clusters)[0].test(shapes, N_PERMUTATIONS, rng)
+            within = _combined(within, np.nan_to_num(between.best_p, nan=1))
+        p = np.maximum(p, within)
     return p
 
 
-def _are_in_order(
-    gram: Gram, clusters: np.ndarray, shapes: Sequence[Shape], rng: np.random.Generator
-) -> bool:
-    """Say whether the clusters themselves show the order, as the months of some dates do."""
-    return gram.pooled(clusters, MOST_CLUSTERS)[0].test(shapes, N_PERMUTATIONS, rng).passes
+def _combined(first: np.ndarray, second: float) -> np.ndarray:
+    """Join independent p-values by Fisher's method."""
+    return np.asarray(first * second * (1 - np.log(first * second)))
 
 
 def _ward(layers: np.ndarray) -> np.ndarray:

@@ -16,7 +16,6 @@ from .permutation import share_as_high, standard_scores, u_centred
 KINDS = ("ring", "path")
 WIDTHS = np.array([0.1, 0.16, 0.25, 0.4, 1.5])  # as a share of the whole length
 MOST_MISFIT = 2 / 3  # of a rival's: real words form loose groups, which an order can mimic
-STRAIGHT = 5  # a direction this many times as strong as all the others together makes a line
 _CELLS_AT_ONCE = 2**18  # for speed: this changes no result
 
 
@@ -133,14 +132,6 @@ def _as_tree(standard: np.ndarray) -> float:
     return float(np.vdot(standard, standardised(-squareform(heights))))
 
 
-def _as_cloud(inner: np.ndarray) -> np.ndarray:
-    """Weaken a direction that dwarfs the others: its cloud is a line, and no rival for a path."""
-    strengths, axes = np.linalg.eigh(inner)
-    rest = strengths[:-1]
-    strengths[-1] = min(strengths[-1], rest.mean() + STRAIGHT * np.linalg.norm(rest - rest.mean()))
-    return np.asarray(axes * strengths @ axes.T)
-
-
 def _chance(matrices: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Return the alignments ``[m, count, kinds]`` of clouds, with the same rotations for all."""
     n = matrices.shape[-1]
@@ -149,7 +140,6 @@ def _chance(matrices: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
     rotations = contrasts.T @ (axes * np.sign(upper.diagonal(axis1=1, axis2=2))[:, None])
     alignments = np.empty((len(matrices), count, len(KINDS)))
     for own, cloud in zip(alignments, contrasts @ matrices @ contrasts.T, strict=True):
-        cloud = _as_cloud(cloud)
         for some in gen_batches(count, _CELLS_AT_ONCE // n**2):
             own[some] = _best_orders(standardised(rotations[some] @ cloud @ rotations[some].mT))[0]
     return alignments

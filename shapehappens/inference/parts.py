@@ -21,7 +21,7 @@ from ..design.nuisance import (
     renumbered,
 )
 from ..design.sample import Sample
-from ..design.screening import distinct_rows, with_near_copies_joined
+from ..design.screening import distinct_rows
 from ..design.settle import Design
 from ..design.shared_tokens import Grouping
 from ..labels.columns import Labels, join
@@ -151,8 +151,7 @@ class PartSearch:
         self.warnings += [f"for {column.name}, {words}" for words in doubts(sample)]
         if not parts and count > 1:
             shapes = [shape.scaled(sample.labels) for shape in suitable_shapes(sample.labels)]
-            joined = with_near_copies_joined(sample, sample.depth // 2)
-            self.drowned += [column.name] * is_drowned(joined, shapes, self.rng)
+            self.drowned += [column.name] * is_drowned(sample, shapes, self.rng)
         return parts
 
     def _smooth(self, column: Column, sample: Sample) -> Iterator[Part]:

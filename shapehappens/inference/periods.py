@@ -173,13 +173,10 @@ def _tail(power: float, rank: int, vectors: np.ndarray, side: np.ndarray) -> flo
     spread and its skew, and so the degrees of freedom of a chi-squared that has them.
     """
     lengths, n, m = np.maximum(np.vecdot(vectors, vectors), 1e-30), len(vectors), int(side.sum())
-    # Scaled to their typical length, but no further: the long ones show the dominant directions.
-    scaled = vectors / np.sqrt(np.clip(np.median(lengths), lengths / 3, 3 * lengths))[:, None]
-    products = scaled @ scaled.T / np.mean(np.vecdot(scaled, scaled)) * (1 - np.eye(n))
+    directions = vectors / np.sqrt(lengths)[:, None]
+    products = directions @ directions.T * (1 - np.eye(n))
     second = np.sum(products**2) / (n * (n - 1))
     third = np.sum(products @ products * products) / (n * (n - 1) * (n - 2))
-    if m > 2:
-        second = max(second, np.sum(products[np.ix_(side, side)] ** 2) / (m * (m - 1)))
     # The estimate is itself uncertain, and false peaks come when it is too low.
     spread = max(1, 1 / max(second * (1 + 3 / np.sqrt(n)), 1e-6))
     skew = np.clip(second**3 / max(third, 1e-30) ** 2, 1, spread)

@@ -250,9 +250,7 @@ class Alignment:
         leader, other, n = self._shapes[shape], self._shapes[rival], len(self._weights)
         residual = self._layers[layer] - self.observed[layer, shape] * leader * self._pair_weights
         terms = residual * (leader - other)
-        jackknife = np.var(terms.sum(axis=1)) * n * (n - 1) / (n - 3)
-        # The jackknife counts each pair's own noise twice, once from either end.
-        return float(np.sqrt(max(jackknife - np.sum(terms**2) / 2, jackknife / 2)))
+        return float(np.sqrt(np.var(terms.sum(axis=1)) * n * (n - 1) / (n - 3)))
 
     def without_each(self, shape: int) -> np.ndarray:
         """Return a shape's alignment at its best layer, with each point left out in turn."""

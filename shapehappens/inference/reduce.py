@@ -14,6 +14,7 @@ from ..manifolds.shapes import Circular, Shape, as_shapes
 from .geometry import Geometry
 from .gram import Gram, Ideal
 from .model_selection import suitable_shapes
+from .order import for_order, order_tests
 from .permutation import N_PERMUTATIONS, Test
 from .trends import cycle_of, period_of
 
@@ -32,6 +33,12 @@ def is_drowned(sample: Sample, shapes: Sequence[Ideal], rng: np.random.Generator
     """Say whether observations follow their labels once no direction is louder than the rest."""
     items = Gram.of_items(replace(sample, is_muted=True))
     return items.levelled().test(shapes, N_PERMUTATIONS, rng).passes
+
+
+def has_muted_order(sample: Sample, shapes: Sequence[Shape]) -> bool:
+    """Say whether the values are in order once no dimension is louder than the usual one."""
+    gram = for_order(Gram.of(replace(sample, is_muted=True), sample.grouping))
+    return order_tests(gram, shapes, N_PERMUTATIONS, np.random.default_rng(0))[1].passes
 
 
 def doubts(sample: Sample) -> list[str]:
@@ -58,8 +65,8 @@ def reduce(
     baseline: np.ndarray | None,
     count: int,
     rng: np.random.Generator,
-) -> tuple[Geometry, Sample]:
-    """Return the geometry of distinct rows, and those rows with any near-copies joined."""
+) -> Geometry:
+    """Return the geometry of distinct rows."""
     labels, grouping = sample.labels, sample.grouping
     gram = Gram.of(sample, grouping)
     scaled = with_periods(shapes, gram, labels)
@@ -88,7 +95,7 @@ def reduce(
             ours, theirs = (Gram.of_items(each).align(ideals) for each in (sample, other))
             rows = ours.against(theirs, structure.peak[1])
         geometry = replace(geometry, baseline=Gram.of(other, grouping), baseline_rows=rows)
-    return geometry, sample
+    return geometry
 
 
 def features_of(sample: Sample, count: int, rng: np.random.Generator) -> tuple[Geometry, ...]:
@@ -98,7 +105,7 @@ def features_of(sample: Sample, count: int, rng: np.random.Generator) -> tuple[G
         alone = replace(sample, labels=part, groups=None)
         alone = alone.without(read_covariates(other.values, alone.ranks))
         shapes = as_shapes(shape.scaled(part) for shape in suitable_shapes(part))
-        features.append(reduce(alone, shapes, None, count, rng)[0])
+        features.append(reduce(alone, shapes, None, count, rng))
     return tuple(features)
 
 

@@ -10,8 +10,9 @@ from .model_selection import UNORDERED
 
 NEAR_MISS = 5  # times a test's level: real orders of a dozen noisy values often end there
 DROWNED = (
-    "a probe can read the label, but louder directions may hide its shape. Pass what else the rows "
-    "follow, such as their frame, as blocks or covariates, or divide each dimension by its spread."
+    "a probe can read the label, but louder directions may hide its shape, or the rows may be "
+    "repeats. Pass what else they share, such as a frame or a word, as blocks or covariates, or "
+    "divide each dimension by its spread."
 )
 _READINGS = {
     "place": "The two columns were read as a place.",
@@ -68,6 +69,8 @@ def _why_no_order(found: Any) -> str:
     values = f"{found.n_values} {found.geometry.noun}"
     undecided = "No order is shown, and the shape is undecided:"
     tokens = "values that share a token, such as a digit, are alike in any network"
+    if found.best and found.geometry.is_drowned:
+        return f"{undecided} one appears if you divide each dimension by its spread."
     if found.too_few_values and found.n_values < FEWEST_VALUES:
         few = f"{undecided} {values} are too few, since it takes {FEWEST_VALUES}."
         odds = f"1 in {1 / found.p_order:.3g} orders does as well as the true one."

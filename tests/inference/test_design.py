@@ -68,12 +68,14 @@ def test_a_token_that_every_row_has_says_nothing(make_model, tokenizer):
 
 
 @pytest.mark.parametrize(
-    "numbers", [range(1900, 2000), range(1950, 2021), range(1, 201), range(1, 41)]
+    "numbers", [range(1900, 2001), range(1950, 2021), range(1, 201), range(1, 301), range(1, 41)]
 )
 def test_shared_digits_are_no_order_and_hide_none(numbers, rng):
     y = np.array(numbers)
     networks = [spelled(y, rng) for _ in range(8)]
-    assert sum("such as a digit" in quick(X, y).verdict for X in networks) >= 7
+    results = [quick(X, y) for X in networks]
+    assert sum(found.best in (None, "cluster") for found in results) >= 7
+    assert any("such as a digit" in found.verdict for found in results)
     X = networks[-1]
     assert quick(np.asarray(X), y).best not in (None, "cluster")  # without its design
     assert quick(X + 15 * sh.plant("linear", y, 300, 0, rng), y).best not in (None, "cluster")

@@ -63,6 +63,13 @@ def test_a_label_that_can_be_read_is_never_said_to_have_no_shape(loudness, rng, 
     assert quick(X, rng.permutation(MONTHS)).verdict.startswith("No shape")
 
 
+def test_one_dimension_in_which_words_differ_loudly_leaves_the_order_undecided(rng):
+    X = sh.plant("circular", MONTHS, 40, 0.2, rng)
+    X[:, 0] += 10 * rng.normal(size=12)[MONTHS]
+    assert "undecided: one appears if you divide" in quick(X, MONTHS).verdict
+    assert quick(X / X.std(axis=0), MONTHS).best == "circular"
+
+
 def test_what_only_a_covariate_lets_a_probe_read_is_no_shape(rng):
     z = MONTHS + rng.normal(0, 2, 120)
     X = sh.plant("linear", z, 300, 0.05, rng)
