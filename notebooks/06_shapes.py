@@ -221,14 +221,14 @@ figure(
 )
 
 # %% [markdown]
-# **The three families get the same verdict on every task but dates.** Both lengths of time are a
-# logarithmic arc, and the hours an open curve.
+# **The three families mostly get the same verdict.** Both lengths of time are a logarithmic arc, and the
+# hours an open curve. The exception is `periodic` in GPT-2. Its values form a few groups, one for each unit of
+# time, and the test cannot tell whether there is an order beyond those.
 #
 # On `notable`, the historical events, they agree on having no shape. The paper finds a half circle. But
 # we do not know that models this small can date those events, so we cannot tell.
 #
-# The untrained network has no order for dates or hours. It has one for lengths, if only because "3 weeks"
-# and "6 weeks" share a word.
+# The untrained network has no order on any task.
 #
 # None of this needs a model that can answer the question. Ours cannot, and neither can two of the
 # paper's three main models (its Fig. 9).
@@ -431,13 +431,13 @@ if (profile, n) == ("book", 100):
         )
         assert logs.idxmax() == "TE"
     grid = at_te.pivot(index="task", columns="model", values="verdict")
-    with checking("The three families get the same verdict on every task but dates"):
+    with checking("The three families mostly get the same verdict"):
         agreed = {"notable": "none", "time_of_day": "curve"}
         agreed |= dict.fromkeys(["duration", "periodic"], "log_semicircular")
-        assert all(grid[name][list(agreed)].to_dict() == agreed for name in trained)
-    with checking("The untrained network has no order for dates or hours"):
-        is_unordered = grid[control].isin(["cluster", "none"])
-        assert list(grid.index[~is_unordered]) == ["duration", "periodic"]
+        differs = grid.loc[list(agreed), trained].ne(pd.Series(agreed), axis=0).stack()
+        assert list(differs.index[differs]) == [("periodic", "gpt2")]
+    with checking("The untrained network has no order on any task"):
+        assert grid[control].isin(["cluster", "none"]).all()
     with checking("Ours cannot"):
         assert not tables["accuracy"]["above_chance"].any()
     with checking("A circle that we add to the same states is found in all three"):

@@ -9,8 +9,9 @@
 # %% [markdown]
 # # How often the tools err
 #
-# **`discover` seldom finds what is not there, with one exception: two separate groups can pass for a
-# curve.** Of a curve whose ends nearly meet, it often says only that there is an order.
+# **`discover` finds an order that is not there in about one run of a hundred, and in about one of twenty
+# where the values form separate groups.** It finds the months, the weekdays and the small numbers every time. It
+# often misses years that a model reads digit by digit.
 #
 # You will see how often `discover`, `decompose` and `arrange` are right on data whose truth is known. No
 # option is passed unless a row says so. A planted signal has a total variance of 1, and σ is the noise in
@@ -115,9 +116,8 @@ def shares(*cases, renamed=None):
         {"answer": dict.fromkeys(OPEN, "an open shape") | (renamed or {})}
     )
     rows = rows.rename(columns={"noise": "σ"}).astype({"kind": str})
-    counts = rows.pivot_table(
-        "runs", ["case", "kind", "σ"], "answer", "sum", 0, sort=False
-    )
+    by = ["case", "kind", "σ"] + ["tool"] * (rows["tool"].nunique() > 1)
+    counts = rows.pivot_table("runs", by, "answer", "sum", 0, sort=False)
     return counts.div(counts.sum(axis=1), axis=0)
 
 
@@ -136,18 +136,19 @@ twins = twins.query("site == 'TE' and model.str.contains('untrained')").set_inde
 table(twins[["verdict", "p_order"]], "Untrained networks, on dates at TE.", digits=3)
 
 # %% [markdown]
-# Plain arrays say nothing of their design, so `discover` must guess which rows are copies of one item.
-# Where a frame is as long as an item, it guesses badly, and finds false clusters in a tenth of the runs.
-# A recording, or `blocks`, spares it the guess.
+# Plain arrays say nothing of their design, so `discover` must guess which rows are copies of one item. It
+# seldom finds false clusters. But a probe can learn the items by heart, so it mostly calls the matter
+# undecided, and asks for `blocks`.
 #
 # No untrained network is given an order. The first, which is the twin used throughout this book, comes
 # close: its twelve random month vectors happen to lie somewhat in line, and a test at 5% would have
 # called that a shape. We set the level at 1% knowing this, so that row is no independent check.
 #
-# ## Does it take two groups for a curve?
+# ## Does it take groups for a curve?
 #
-# Here 24 values fall into two groups, such as animals and objects, with no order within either. One group
-# has the lower half of the labels, or the middle half. The right verdict is `cluster`.
+# Here 24 values fall into groups, such as animals and objects, with no order within any. Of two groups,
+# one has the lower half of the labels, or the middle half. Four or six groups each have a run of labels.
+# Neighbouring labels do tend to share a group, and that beats most shuffles, but the right verdict is `cluster`.
 
 
 # %% tags=["study"]
@@ -176,12 +177,15 @@ error_rates.over(
 )
 
 # %% tags=["hide-input"]
-fooled = shares("groups")
-show(fooled, "What discover says of two groups with no order within them.")
+fooled = shares(
+    "groups", renamed=dict.fromkeys([*OPEN, "ordered", "circular"], "an order")
+)
+show(fooled, "What the tools say of groups with no order within them.")
 
 # %% [markdown]
-# **It is fooled every time.** Neighbouring labels do tend to share a group, and that beats shuffles
-# of all the values. So look at the picture without labels. If it shows separate groups, test each alone.
+# Two groups pass for an order at most once in a hundred. Four or six do in up to a tenth of the runs,
+# because each value's own vector is as long as its group's, and the groups are then hard to find without
+# labels. If you know them, pass them as `groups`.
 #
 # ## Can something loud hide a shape?
 #
@@ -210,7 +214,8 @@ hidden = shares("loud")
 show(hidden, "What discover says of a circle beside something much louder.")
 
 # %% [markdown]
-# LOUD
+# The huge rows are set aside, and the circle is found every time. The loud dimension mostly hides it. The
+# verdict is then "undecided", and never "no shape".
 #
 # ## Real words in real models
 #
@@ -293,7 +298,16 @@ show(
 )
 
 # %% [markdown]
-# WORDS
+# **Misses.** The trained models get an order for every ordered list in every run, with one exception.
+# SmolLM2 reads a year digit by digit, so only the eight decades and the last digits can speak for an order,
+# and a third of the runs end without one.
+#
+# **False findings.** The other cells should be empty: the lower rows have no order, and an untrained network
+# knows none. None of them is above 15%, and taken together they hold 1% of their runs. Among the lists of
+# several groups it is 3%.
+#
+# These runs are not 20 independent trials, since they share their words. And we set the test within
+# clusters with most of these lists in view, in other frames. Foods and jobs were new to it.
 #
 # ## Does it tell a loop from an open curve?
 #
@@ -349,8 +363,8 @@ loops = shares("curve", "words")
 show(loops, "At σ = 0.6 the noise has 23 times the variance of the signal.")
 
 # %% [markdown]
-# A loop is never called open, and an open curve is called a circle at most once in a hundred. The price is
-# paid on open curves: about half of them get only `ordered`.
+# A loop is never called open, and an open curve is never called a circle. The price is
+# paid on open curves: a third to a half of them get only `ordered`.
 #
 # ## Does it see through a confound?
 #
@@ -381,7 +395,7 @@ confounded = shares("confound")
 show(confounded, "What discover says of a label that travels with a nuisance.")
 
 # %% [markdown]
-# If it is not told, `discover` finds an order every time. That order is really there, and it is the
+# If it is not told, `discover` finds an order in nine runs of ten. That order is really there, and it is the
 # nuisance's. Once told, it finds none, and still finds the added circle.
 #
 # ## Do `decompose` and `arrange` find the right parts?
@@ -520,13 +534,13 @@ figure(
 )
 
 # %% [markdown]
-# As the noise grows, `discover` falls back on `ordered` and on no shape. The paper's score has no way to
+# As the noise grows, `discover` falls back on `ordered`, on undecided and on no shape. The paper's score has no way to
 # abstain, and names the shapes with high chance levels.
 #
 # ## Take-aways
 #
 # - When the data cannot say whether a loop closes, the verdict is `ordered`, and seldom a guess.
-# - Separate groups can pass for an order.
+# - Many loose groups can still pass for an order, so look at the picture without labels.
 # - No test sees a confound that nobody measured.
 
 # %% tags=["remove-cell", "checks"]
@@ -539,22 +553,37 @@ if profile == "book":
             set(twins["verdict"]) == {"cluster"}
             and 0.01 < twins["p_order"].iloc[0] < 0.05
         )
-    with checking("finds false clusters in a tenth of the runs"):
-        assert_near(empty.loc["items", "cluster"], [0, 0.1, 0], within=0.02)
+    with checking("It seldom finds false clusters"):
+        assert empty.loc["items", "cluster"].max() <= 0.05
+        assert empty.loc["items", "undecided"].min() > 0.5
     with checking(
-        "A loop is never called open, and an open curve is called a circle at most once"
+        "A loop is never called open, and an open curve is never called a circle"
     ):
         assert loops.xs("loop", level="kind")["an open shape"].max() == 0
-        assert loops.xs("open", level="kind")["circular"].max() <= 0.01
-    with checking("about half of them get only `ordered`"):
-        assert_near(loops.xs("open", level="kind")["ordered"], 0.5, within=0.12)
-    with checking("Once told, it finds none, and still finds the added circle"):
-        assert_near(confounded["none"] + confounded["cluster"], [0, 1, 0], within=1e-9)
+        assert loops.xs("open", level="kind")["circular"].max() == 0
+    with checking("a third to a half of them get only `ordered`"):
+        assert loops.xs("open", level="kind")["ordered"].between(0.33, 0.5).all()
+    with checking("finds an order in nine runs of ten"):
+        without = confounded[["none", "cluster", "undecided"]].sum(axis=1)
+        assert_near(without, [0.1, 1, 0], within=0.02)
         assert confounded["circular"].iloc[2] == 1
     with checking("Both find every planted shape"):
         assert decomposed["the true period"].iloc[0] == 1
         assert_near(arranged[["ring", "path"]], np.eye(4, 2), within=0)
     with checking("a false period in 2% of the random walks"):
         assert_near(decomposed["a false period"], [0, 0.02], within=0.005)
-    with checking("It is fooled every time"):
-        assert fooled.filter(["cluster", "none"]).sum(axis=1).max() == 0
+    with checking("Two groups pass for an order at most once in a hundred"):
+        false = fooled["an order"].groupby("kind").max()
+        assert false[["halves", "middle"]].max() <= 0.01 and false.max() < 0.115
+    with checking("the circle is found every time"):
+        assert hidden["circular"].iloc[0] == 1 and hidden["undecided"].iloc[1] > 0.5
+        assert "none" not in hidden
+    is_trained = ~lists.columns.str.contains("untrained")
+    has_order = np.outer(~lists.index.isin(UNORDERED), is_trained)
+    with checking("an order for every ordered list in every run, with one exception"):
+        assert_near(np.sort(lists.to_numpy()[has_order])[:2], [2 / 3, 1], within=0.04)
+        assert lists.loc["1950 to 2020", "SmolLM2-135M-Instruct"] < 1
+    with checking("None of them is above 15%"):
+        assert lists.to_numpy()[~has_order].max() <= 0.15
+        assert_near(lists.to_numpy()[~has_order].mean(), 0.01, within=0.005)
+        assert_near(lists.loc[UNORDERED[-3:]].mean(axis=None), 0.03, within=0.005)
