@@ -106,7 +106,9 @@ def temporal(model, task, prompts, n, seed=0, pool=0, permutations=499):
             "verdicts": verdict_table(found),
             "layers": found.table.drop(columns=["p_structure", "p_order"]).round(3),
         }
-    shown = pd.DataFrame({"row": kept.index[split:]})
+        if site == "TE" and found.n_values <= 40:  # more would take megabytes
+            sites[site]["geometry"] = pd.DataFrame({"geometry": [found.geometry]})
+    shown = kept.filter(["label", "day"])[split:]
     return tables | stack(sites, "site") | {"shown": shown}
 
 
@@ -135,21 +137,20 @@ ours, authors = OurPrompts(), AuthorsPrompts(settings.corpus("shape_happens/"))
 sizes = {"n": settings.n, "pool": settings.pool, "permutations": settings.permutations}
 
 
-def declare(models, tasks, prompts=(ours,), seeds=(0,)):
-    temporal.over(model=models, task=tasks, prompts=prompts, seed=seeds, **sizes)
+def declare(models, tasks, prompts=authors, seeds=(0,)):
+    temporal.over(model=models, task=tasks, prompts=[prompts], seed=seeds, **sizes)
 
 
-declare([*settings.families, settings.control], settings.family_tasks)
+untrained = [settings.control.twin(seed) for seed in range(settings.samples)]
+declare([*settings.families, settings.control], settings.tasks)
+declare([WordCounts()], settings.tasks, seeds=range(settings.samples))
 declare([*settings.sizes, *settings.bases], settings.size_tasks)
-declare([settings.control.twin(seed) for seed in range(settings.samples)], ["date"])
-for task in ("date", "time_of_day"):
-    declare([m.with_circle(PERIODS[task], 0.25) for m in settings.families], [task])
-
-# For the next chapter.
-readers = [*settings.models, settings.control]
-declare(readers, settings.tasks, [ours, authors])
-declare([WordCounts()], settings.tasks, [authors], range(settings.samples))
-declare([*readers, WordCounts()], ["date"], [ours, OurPrompts(window=30)])
+declare(
+    [*settings.families, settings.sizes[0], *untrained, WordCounts()], ["date"], ours
+)
+for task, prompts in {"date": ours, "time_of_day": authors}.items():
+    circles = [model.with_circle(PERIODS[task], 0.25) for model in settings.families]
+    declare(circles, [task], prompts)
 
 # %% [markdown]
 # `results` reads the stored tables. They are filed under the study's code and arguments. So if you edit a

@@ -7,36 +7,33 @@
 # ---
 
 # %% [markdown]
-# # F2: does the question reshape it?
-#
-# **We cannot tell. The paper's clusters do appear, but they are there with the question alone, with no
-# dates at all.**
-#
-# The paper's second finding, F2, comes from giving a model the same three dates under different
-# [cues](../book/glossary.md#cue). At [LP](../book/glossary.md#site), the last token, it sees a circle
-# when the cue is about order, and clusters when it is about seasons. It concludes that the model reshapes
-# its context to suit the question.
-#
-# You will reproduce that picture, and see a control explain it. The chapter runs in about half a minute.
+# HEAD
 
 # %% tags=["parameters"]
 profile = "book"
 n = 60  # prompts in the live example
 
 # %% [markdown]
-# ## The study
+# ## The paper's cues
 #
-# Three tasks share their statements and their answer, and differ only in the cue. If a shape comes from
-# the dates, it should go when the dates do. So the study reads each prompt twice: whole, and with its
-# three statements deleted.
+# A prompt gives three people's dates, and ends in a question, its [cue](../book/glossary.md#cue). The paper
+# reads the model at [LP](../book/glossary.md#site), the last token. It fits a circle when the cue asks who was
+# first, and clusters when it asks about a season or the weather.
+#
+# If those shapes are made of the dates, they should go when the dates do. So the study reads each prompt
+# twice: whole, and with its three statements deleted.
 
 # %% tags=["study"]
+import numpy as np
 import pandas as pd
+from scipy.linalg import orthogonal_procrustes
+from sklearn.decomposition import PCA
 
 import shapehappens as sh
 from shapehappens.experiments import results, study
 from shapehappens.experiments.catalogue import SMALL
 from shapehappens.experiments.measures import accuracy, stack
+from shapehappens.experiments.prompts import AuthorsPrompts, OurPrompts
 from shapehappens.profiles import get_profile
 
 
@@ -53,129 +50,194 @@ def shape_at_last_token(states, prompts, shape):
 
 
 @study
-def cues(model, task, n):
-    prompts = sh.make_task(task, n, shared_context=True)
+def cues(model, task, prompts, n):
+    asked = prompts(task, n)
     shape = sh.shapes.Circular(365) if task == "date" else sh.shapes.Cluster()
-    whole = model.record(prompts, sites=["LP"])
-    alone = model.record(pd.DataFrame({"text": prompts["cue"]}))
+    whole = model.record(asked)
+    alone = model.record(pd.DataFrame({"text": asked["cue"]}))
     readings = {
-        "whole prompt": shape_at_last_token(whole["LP"], prompts, shape),
-        "cue alone": shape_at_last_token(alone["LP"], prompts, shape),
+        "whole prompt": shape_at_last_token(whole["LP"], asked, shape),
+        "cue alone": shape_at_last_token(alone["LP"], asked, shape),
     }
-    return stack(readings, "reading") | {"accuracy": accuracy(prompts, whole)}
+    return stack(readings, "reading") | {"accuracy": accuracy(asked, whole)}
 
 
 # %%
-seasons = sh.make_task("date_season", n, shared_context=True)
+seasons = sh.make_task("date_season", n)
 print(seasons["text"][0])
-live = cues(SMALL, "date_season", n)["scores"].set_index("reading")
+live = cues(SMALL, "date_season", OurPrompts(), n)["scores"].set_index("reading")
 live[["score", "shuffled"]].round(1)
 
 # %% [markdown]
-# The cue alone scores no lower. It names a season, and the label *is* that season, so LP only has to
-# remember the word before it.
-#
-# ## The paper's picture, and the cue alone
-#
-# The stored runs have 500 prompts under each of the paper's three cues.
+# CUES
 
 # %% tags=["study"]
 settings = get_profile(profile)
-QUESTIONS = {
-    "date": "who was first?",
-    "date_season": "who in spring?",
-    "date_temperature": "who in a warm month?",
-}
+subjects = [*settings.families, settings.control]
 cues.over(
-    model=[*settings.models, settings.control], task=list(QUESTIONS), n=settings.n
+    model=subjects,
+    task=["date", "date_season", "date_temperature"],
+    prompts=AuthorsPrompts(settings.corpus("shape_happens/")),
+    n=settings.n,
 )
 
-# %%
-tables = results("cues", profile)
-
-# %% tags=["hide-input"]
-import altair as alt
-
-from shapehappens.experiments.pages import charts
-from shapehappens.experiments.pages.notebook import figure, table
-from shapehappens.experiments.pages.verdicts import show_accuracy, show_claim
-from shapehappens.plots.theme import cycle_colour
-
-lead = settings.models[0].label
-
-
-def under(task):
-    rows = tables["points"].query("model == @lead and task == @task")[
-        ["reading", "x", "y", "day"]
-    ]
-    draw = charts.strip if task == "date_temperature" else charts.scatter
-    cloud = draw(rows, cycle_colour("day", 365, "day of year"), size=150)
-    title = alt.Title(QUESTIONS[task], anchor="middle")
-    return charts.panels(cloud, rows, "reading", columns=1).properties(title=title)
-
-
-figure(
-    alt.hconcat(*map(under, QUESTIONS)),
-    f"Held-out prompts in {lead}, projected onto the shape that suits each question, as in the paper's Fig. 5. Warm and cold have one component, so the height of their points is random.",
-    "A loose cloud, four clusters and two bands. With the cue alone, the clusters and bands remain.",
-)
-scores = tables["scores"].pivot_table("score", ["task", "model"], "reading", sort=False)
-table(scores, "The score at LP of the shape that suits each question.", digits=1)
-show_claim("clusters", profile)
-
 # %% [markdown]
-# The clusters reproduce, with a score as high as the published ones. But they are just as clean with no
-# dates at all, and then even the untrained network has them. So this picture cannot show that the dates
-# were reshaped.
+# ## Questions that never name their answer
 #
-# ## What this does not show
-#
-# Why is the answer "cannot tell", and not "no"? The control would have to be able to fail. Under the
-# question about order, the cue names no date, so deleting the statements should harm the circle. In this
-# model there is hardly any circle at LP to harm. It only guesses, and so may have nothing to reshape.
+# A fair test keeps the question the same for every month, so that whatever differs between the months at LP
+# has come from the context. We write one sentence about a month in twelve ways, and follow each with three
+# questions. The same five solved examples come first, and name only holidays.
 
-# %% tags=["hide-input"]
-show_accuracy(tables)
-
-# %% [markdown]
-# A fair test needs a model that can answer, and questions that never name their answer.
-#
-# ## Take-aways
-#
-# - The paper's clusters need no context, because its cues name the class.
-# - Delete the context before you credit it.
-#
-# ## Exercises
-#
-# **Set the cue against the context.** (Medium, 15 minutes.) Join each live prompt's statements to another
-# prompt's cue. Which prompt's season does LP follow? *Hint:* pass a table of the new texts to
-# `SMALL.record`, and score `cluster` under both sets of labels. You should see the cue win.
-
-# %% tags=["hide-cell", "solution"]
-# Solution
-moved = pd.concat([seasons[1:], seasons[:1]], ignore_index=True)
-statements = [row.text.removesuffix(row.cue) for row in seasons.itertuples()]
-crossed = SMALL.record(pd.DataFrame({"text": statements + moved["cue"]}), layers=[15])[
-    "LP"
+# %% tags=["study"]
+MONTHS = "January February March April May June July August September October November December".split()
+EXAMPLES = """Ann was born on Christmas Day. The time of year was winter.
+Bo was born on Midsummer's Day. Outside it was warm.
+Cy was born at Easter. The time of year was spring.
+Di was born on New Year's Day. Outside it was cold.
+Ed was born at Halloween. The time of year was autumn.
+"""
+WORDINGS = [  # model-written
+    "Lena moved house in {month}.",
+    "The shop opened in early {month}.",
+    "We met on the 9th of {month}.",
+    "Omar sold his car last {month}.",
+    "The letter came on {month} 12.",
+    "It was {month} when Tess left.",
+    "In {month}, the bridge was finished.",
+    "Ravi got married in mid {month}.",
+    "The trial began on a Tuesday in {month}.",
+    "Nora lost her key one {month} morning.",
+    "The contract was signed on 6 {month}.",
+    "By then it was already {month}.",
 ]
-follows = {}
-for name, rows in {"the cue": moved, "the statements": seasons}.items():
-    follows[name] = sh.sweep(crossed, rows["label"], "cluster")["score"].item()
-    print(f"The season of {name} scores {follows[name]:.1f}.")
+QUESTIONS = {
+    "next month": "The month after that is",
+    "season": "The time of year was",
+    "weather": "Outside it was",
+}
+ANSWERS = {  # from January to December
+    "next month": np.roll(MONTHS, -1),
+    "season": np.roll(np.repeat(["winter", "spring", "summer", "autumn"], 3), -1),
+    "weather": np.roll(np.repeat(["warm", "cold"], 6), 4),
+}
 
-# %% tags=["remove-cell", "checks"]
-# What the prose above claims.
-from shapehappens.experiments.pages.checks import checking
 
-if (profile, n) == ("book", 60):
-    with checking("The cue alone scores no lower"):
-        assert live["score"]["cue alone"] >= live["score"]["whole prompt"] > 2
-    with checking("they are just as clean with no dates at all"):
-        assert scores.loc["date_season", "cue alone"].min() > 6
-        assert scores.loc[("date_season", lead), "whole prompt"] > 6.9
-    with checking("there is hardly any circle at LP to harm"):
-        assert scores.loc["date", "whole prompt"].max() < 1.4
-    with checking("It only guesses"):
-        assert not tables["accuracy"]["above_chance"].any()
-    with checking("You should see the cue win"):
-        assert follows["the cue"] > follows["the statements"] + 0.5
+def under_each_question(wordings):
+    """Return a prompt for each question, wording and month, in that order."""
+    tables = []
+    for name, question in QUESTIONS.items():
+        texts = [f"{EXAMPLES}{wording} {question}" for wording in wordings]
+        rows = sh.from_templates(texts, month=MONTHS)
+        rows["answer"] = np.tile(ANSWERS[name], len(wordings))
+        rows["choices"] = [list(rows["answer"].unique())] * len(rows)
+        tables.append(rows.assign(question=name))
+    return pd.concat(tables, ignore_index=True)
+
+
+# %% [markdown]
+# For one wording and one question, we now have twelve states, one for each month. How much of their variance
+# lies on a ring, and how much between the four seasons, or between the warm and the cold months?
+#
+# A plain ring already separates any arcs that we cut it into. So we also shift the borders between the classes,
+# a month at a time, and ask what the true classes explain beyond the shifted ones. The **bend** is how much that
+# grows when the question changes from the next month to those classes.
+#
+# All wordings share the months' word vectors, so a bend can repeat in all twelve and still be luck. We therefore
+# also measure it in 999 shuffled calendars, which gives a [p-value](../book/glossary.md#p-value).
+
+# %% tags=["study"]
+RING = sh.harmonics(2 * np.pi * np.arange(12) / 12, 1)
+
+
+def onto(columns):
+    return columns @ np.linalg.pinv(columns)
+
+
+def share(states, projection):
+    """The share of each wording's variance that a projection of the twelve months keeps."""
+    return np.sum(projection * (states @ states.swapaxes(1, 2)), axis=(1, 2))
+
+
+def members_of(classes):
+    return pd.get_dummies(ANSWERS[classes]).to_numpy(dtype=float)
+
+
+def bend_of(before, after, classes):
+    """`before` and `after` are [wording, month, d], centred and with a variance of 1."""
+    members, rng = members_of(classes), np.random.default_rng(0)
+    shifts = range(1, 12 // members.shape[1])
+    shifted = np.mean([onto(np.roll(members, by, axis=0)) for by in shifts], axis=0)
+    change = after @ after.swapaxes(1, 2) - before @ before.swapaxes(1, 2)
+    orders = [np.arange(12), *(rng.permutation(12) for _ in range(999))]
+    beyond = np.array([(onto(members) - shifted)[np.ix_(o, o)] for o in orders])
+    bends = np.einsum("oij,wij->ow", beyond, change)  # [order, wording]
+    measures = {
+        "bend": bends[0],
+        "p": np.mean(bends.mean(axis=1) >= bends[0].mean() - 1e-6),
+        "in_classes": share(after, onto(members)),
+        "ring_before": share(before, onto(RING)),
+        "ring_after": share(after, onto(RING)),
+    }
+    return pd.DataFrame(measures).round(3).reset_index(names="wording")
+
+
+# %% [markdown]
+# The test has two negative controls: the untrained network, and the month's own token, which is read before the
+# question. For a [positive control](../book/glossary.md#positive-control), we plant clusters in the states, which
+# hold a known share of the variance. We read every model at seven eighths of its depth.
+
+
+# %% tags=["study"]
+def standardised(states):
+    centred = states - states.mean(axis=-2, keepdims=True)
+    return centred / np.linalg.norm(centred, axis=(-2, -1), keepdims=True)
+
+
+def with_clusters(states, classes, strength):
+    members, rng = members_of(classes), np.random.default_rng(0)
+    clusters = members @ rng.normal(size=(members.shape[1], states.shape[-1]))
+    added = np.sqrt(strength) * standardised(clusters)
+    return standardised(np.sqrt(1 - strength) * states + added)
+
+
+def picture(by_wording):
+    """Place the months along their two principal components, and only then turn the page."""
+    plane = PCA(2, svd_solver="full").fit(by_wording.mean(axis=0))
+    points = by_wording @ plane.components_.T
+    points = points @ orthogonal_procrustes(points.mean(axis=0), RING)[0]
+    rows = pd.DataFrame(points.reshape(-1, 2), columns=["x", "y"]).round(3)
+    return rows.assign(month=rows.index % 12, wording=rows.index // 12)
+
+
+@study
+def questions(model, wordings):
+    prompts = under_each_question(WORDINGS[:wordings])
+    recording = model.record(prompts, sites=["month", "LP"])
+
+    def late(site):
+        states = np.asarray(recording[site][:, 7 * recording.layers[-1] // 8], float)
+        by_question = standardised(states.reshape(len(QUESTIONS), wordings, 12, -1))
+        return dict(zip(QUESTIONS, by_question, strict=True))
+
+    at_end, at_month, bends = late("LP"), late("month"), []
+    for classes in ("season", "weather"):
+        readings = {
+            "LP": (at_end["next month"], at_end[classes]),
+            "the month's token": (at_month["next month"], at_month[classes]),
+        }
+        for strength in (0.1, 0.5, 0.9):
+            planted = with_clusters(at_end[classes], classes, strength)
+            readings[f"{strength:.0%} planted"] = (at_end["next month"], planted)
+        for reading, (before, after) in readings.items():
+            rows = bend_of(before, after, classes)
+            bends.append(rows.assign(question=classes, reading=reading))
+    by_question = {}
+    for name, states in at_end.items():
+        rows = prompts["question"] == name
+        answered = accuracy(prompts[rows], sh.Recording({}, recording.answers[rows]))
+        by_question[name] = {"points": picture(states), "accuracy": answered}
+    return {"bends": pd.concat(bends)} | stack(by_question, "question")
+
+
+untrained = [settings.control.twin(seed) for seed in range(settings.samples)]
+questions.over(model=[*settings.families, *untrained], wordings=settings.wordings)

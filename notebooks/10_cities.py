@@ -45,6 +45,7 @@ import shapehappens as sh
 from shapehappens.experiments import results, study
 from shapehappens.experiments.catalogue import SMALL
 from shapehappens.experiments.measures import read, stack, verdict_table
+from shapehappens.experiments.prompts import AuthorsPrompts, OurPrompts
 from shapehappens.profiles import get_profile
 
 SHAPES = {
@@ -103,10 +104,9 @@ def city_map(X, rows, folds):
 
 
 @study
-def cities(model, n, pool=0, permutations=499):
-    recording, tables = read(
-        model, sh.make_task("cities", max(n, pool)), n, sites=["CC", "RC"]
-    )
+def cities(model, prompts, n, pool=0, permutations=499):
+    asked = prompts("cities", max(n, pool))
+    recording, tables = read(model, asked, n, sites=["CC", "RC"])
     columns, sites = ["group", "continent", "latitude", "longitude"], {}
     for site, prefix in {"CC": "", "RC": "reference_"}.items():
         rows = recording.prompts[[prefix + column for column in columns]]
@@ -116,7 +116,7 @@ def cities(model, n, pool=0, permutations=499):
 
 
 # %%
-live = cities(SMALL, n, permutations=99)["scores"].query(
+live = cities(SMALL, OurPrompts(), n, permutations=99)["scores"].query(
     "site == 'CC' and held_out == 'cities'"
 )
 live.set_index("shape")[["score", "shuffled"]].round(1)
@@ -128,8 +128,13 @@ live.set_index("shape")[["score", "shuffled"]].round(1)
 # %% tags=["study"]
 settings = get_profile(profile)
 subjects = [*settings.families, settings.control]
+authors = AuthorsPrompts(settings.corpus("shape_happens/"))
+sizes = {"n": settings.n, "pool": settings.pool}
 cities.over(
-    model=subjects, n=settings.n, pool=settings.pool, permutations=settings.permutations
+    model=subjects,
+    prompts=[authors, OurPrompts()],
+    permutations=settings.permutations,
+    **sizes,
 )
 
 # %%
@@ -278,18 +283,18 @@ def plane_at(states, prompts):
 
 
 @study
-def duration_plane(model, n, pool=0):
-    recording, tables = read(model, sh.make_task("duration", max(n, pool)), n)
+def duration_plane(model, prompts, n, pool=0):
+    recording, tables = read(model, prompts("duration", max(n, pool)), n)
     sites = {
         site: plane_at(recording[site], recording.prompts) for site in ("TE", "LP")
     }
     return tables | stack(sites, "site")
 
 
-duration_plane.over(model=subjects, n=settings.n, pool=settings.pool)
+duration_plane.over(model=subjects, prompts=authors, **sizes)
 
 # %%
-recovered = duration_plane(SMALL, n // 2)["scores"].set_index("site")
+recovered = duration_plane(SMALL, OurPrompts(), n // 2)["scores"].set_index("site")
 recovered[["r2_length", "r2_start"]].round(1)
 
 # %% [markdown]

@@ -142,7 +142,7 @@ def unlabelled(model, count, words=None):
 
 
 settings = get_profile(profile)
-subjects = [*settings.families, *(family.twin() for family in settings.families)]
+subjects = [*settings.searched, *(model.twin() for model in settings.searched)]
 unlabelled.over(model=subjects, count=settings.largest_number, words=settings.scanned)
 
 # %%

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .experiments import catalogue as hub
 from .experiments.corpora.files import Corpus
-from .experiments.published import QUANTITIES, REPORTED
+from .experiments.published import NOISED, REPORTED
 from .experiments.subjects import Model
 from .experiments.tables import Choice, parts_of
 from .experiments.training.schedule import Architecture, Schedule
@@ -21,27 +21,26 @@ class Profile:
     is_toy: bool = False  # a toy grammar stands in for the corpora, and our prompts for theirs
 
     # The paper
-    families: Models = (hub.MEDIUM, hub.GPT2, hub.PYTHIA)  # compared with one another
-    models: Models = (hub.SMALL,)  # read every task, the authors' prompts, and each cue
-    edited: Models = (hub.SMALL, hub.MEDIUM)  # get noise, and are steered
+    families: Models = (hub.SMOLLM3, hub.GRANITE, hub.OLMO)  # on these the findings are judged
     sizes: Models = (hub.SMALL, hub.MEDIUM)  # one family, from small to large
-    bases: Models = (hub.MEDIUM_BASE,)  # the first families before instruction tuning
+    bases: Models = (hub.MEDIUM_BASE,)  # before instruction tuning
     control: Model = hub.UNTRAINED
     own: Model | None = None  # a reader's, on which the scoreboard then reports
     tasks: tuple[str, ...] = tuple(REPORTED)
-    family_tasks: tuple[str, ...] = tuple(QUANTITIES)
     size_tasks: tuple[str, ...] = ("date", "periodic")  # for the sizes and the bases
-    noise_tasks: tuple[str, ...] = ("next_month", "season_of", "recall_hour")
     n: int = 500  # prompts per task
     pool: int = 0  # if above n, so many are drawn, and the first n that are answered right kept
-    n_edited: int = 200  # prompts to edit, and as many to fit on
-    n_validation: int = 60  # further prompts, on which the way to steer is chosen
-    draws: int = 20  # random subspaces, or made-up calendars, per control
+    wordings: int = 12  # of one context, under each question
+    noise_tasks: tuple[str, ...] = ("next_month", "season_of", "recall_hour", *NOISED)
+    n_edited: int = 48  # prompts that get noise
+    sigmas: tuple[float, ...] = (5, 10, 50)  # of the noise
+    widths: tuple[int, ...] = (2, 100)  # of the subspace that it lies in
     permutations: int = 499
     samples: int = 3  # of the authors' prompts for the word counts, and of untrained networks
 
     # The method
     runs: int = 100  # synthetic data sets per case
+    searched: Models = (hub.MEDIUM, hub.GPT2, hub.PYTHIA)  # with no labels, each beside its twin
     largest_number: int = 200
     scanned: str | None = None  # words to scan, in place of a whole vocabulary
 
@@ -74,19 +73,18 @@ SMOKE = Profile(
     "smoke",
     is_toy=True,
     families=(hub.SMALL,),
-    edited=(hub.SMALL,),
     sizes=(hub.SMALL,),
     bases=(),
-    tasks=("date", "date_season"),
-    family_tasks=("date", "periodic", "time_of_day"),
-    noise_tasks=("next_month",),
+    tasks=("date", "date_season", "periodic", "time_of_day"),
     n=30,
+    wordings=2,
+    noise_tasks=("next_month", "date"),
     n_edited=12,
-    n_validation=3,
-    draws=3,
+    sigmas=(50,),
     permutations=99,
     samples=1,
     runs=1,
+    searched=(hub.SMALL,),
     largest_number=30,
     scanned="Monday Tuesday Wednesday Thursday Friday Saturday Sunday apple bird car egg house",
     encoder=hub.MINI,
@@ -109,16 +107,14 @@ SMOKE = Profile(
 PAPER = Profile(
     "paper",
     families=(hub.LLAMA_3B, hub.QWEN, hub.GEMMA),
-    models=(hub.LLAMA_3B, hub.QWEN, hub.GEMMA, hub.LLAMA_8B, hub.LLAMA_70B),
-    edited=(hub.LLAMA_3B, hub.QWEN, hub.GEMMA),
     sizes=(hub.LLAMA_3B, hub.LLAMA_8B, hub.LLAMA_70B),
     bases=(hub.LLAMA_BASE, hub.QWEN_BASE, hub.GEMMA_BASE),
     size_tasks=tuple(REPORTED),
-    noise_tasks=("date", "date_season", "time_of_day_phase", "next_month"),
     pool=3000,
     n_edited=500,
-    n_validation=200,
-    draws=50,
+    sigmas=(0.5, 1, 5, 10, 50),
+    widths=(2, 5, 10, 50, 100, 500),
+    searched=(hub.LLAMA_3B, hub.QWEN, hub.GEMMA),
     largest_number=360,
     sentences=2000,
     resamples=100,
@@ -168,7 +164,7 @@ def get_profile(name: Choice) -> Profile:
 
 def _led_by(profile: Profile, model: Model) -> Profile:
     """Put a model first in every study of the paper."""
-    for other in (*profile.families, *profile.models, *profile.sizes, *profile.bases):
+    for other in (*profile.families, *profile.searched, *profile.sizes, *profile.bases):
         if other != model and other.label == model.label:
             raise ValueError(
                 f"{model.name} and {other.name} would both be called {model.label} in the tables. "
@@ -177,8 +173,7 @@ def _led_by(profile: Profile, model: Model) -> Profile:
     return replace(
         profile,
         families=tuple(dict.fromkeys([model, *profile.families])),
-        models=tuple(dict.fromkeys([model, *profile.models])),
-        edited=tuple(dict.fromkeys([model, *profile.edited])),
+        searched=tuple(dict.fromkeys([model, *profile.searched])),
         own=model,
         decoder=model,
     )

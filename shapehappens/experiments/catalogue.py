@@ -1,5 +1,7 @@
 """The models that the book runs, each at a fixed commit where it has been run."""
 
+from functools import partial
+
 from .subjects import Model
 
 _SMOL = "HuggingFaceTB/SmolLM2"
@@ -13,12 +15,20 @@ ROBERTA = Model("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffb
 XLM_ROBERTA = Model("FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089")
 MINI = Model("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
 
+# Three instruction-tuned families of about the paper's size.
+_in_bfloat16 = partial(Model, dtype="bfloat16")
+SMOLLM3 = _in_bfloat16("HuggingFaceTB/SmolLM3-3B", "fcdab600285a1a9288ed2b08a38e2499bb9cca79")
+GRANITE = _in_bfloat16(
+    "ibm-granite/granite-3.3-2b-instruct", "707f574c62054322f6b5b04b6d075f0a8f05e0f0"
+)
+OLMO = _in_bfloat16("allenai/OLMo-2-0425-1B-Instruct", "48d788eca847d4d7548f375ad03d3c9312f6139e")
+
 # The paper's own, at their newest commits.
-LLAMA_3B = Model("meta-llama/Llama-3.2-3B-Instruct", dtype="bfloat16")
-LLAMA_8B = Model("meta-llama/Llama-3.1-8B-Instruct", dtype="bfloat16", four_bit=True)
-LLAMA_70B = Model("meta-llama/Llama-3.1-70B-Instruct", dtype="bfloat16", four_bit=True)
-LLAMA_BASE = Model("meta-llama/Llama-3.2-3B", dtype="bfloat16")
-QWEN = Model("Qwen/Qwen2.5-3B-Instruct", dtype="bfloat16")
-QWEN_BASE = Model("Qwen/Qwen2.5-3B", dtype="bfloat16")
-GEMMA = Model("google/gemma-2-2b-it", dtype="bfloat16")
-GEMMA_BASE = Model("google/gemma-2-2b", dtype="bfloat16")
+LLAMA_3B = _in_bfloat16("meta-llama/Llama-3.2-3B-Instruct")
+LLAMA_8B = _in_bfloat16("meta-llama/Llama-3.1-8B-Instruct", four_bit=True)
+LLAMA_70B = _in_bfloat16("meta-llama/Llama-3.1-70B-Instruct", four_bit=True)
+LLAMA_BASE = _in_bfloat16("meta-llama/Llama-3.2-3B")
+QWEN = _in_bfloat16("Qwen/Qwen2.5-3B-Instruct")
+QWEN_BASE = _in_bfloat16("Qwen/Qwen2.5-3B")
+GEMMA = _in_bfloat16("google/gemma-2-2b-it")
+GEMMA_BASE = _in_bfloat16("google/gemma-2-2b")

@@ -12,12 +12,22 @@ import pandas as pd
 from ..profiles import Profile
 from ..store import Tables
 from . import published
-from .subjects import Model, WordCounts
-from .summaries import held_out_scores, losses, reported_shape, span, telling_cases
+from .subjects import WordCounts
+from .summaries import (
+    bends,
+    followed,
+    held_out_scores,
+    reported_shape,
+    span,
+    telling_prompts,
+    with_interval,
+)
 
 MAJORITY = 2 / 3  # of the cases, for a yes or a no
 CLEAR_SCORE = 0.3  # a lead in score that is several times its usual spread over folds
-SMALL_SHARE = 0.05  # of the answers: a change below this is no effect
+LEVEL = 0.01  # for a p-value, as in `discover`
+REPLACED = 0.9  # of the variance: classes that hold so much leave nothing of the ring
+CHANGED = ("bends", "replaces")
 UNDECIDED = ("circular", "ordered")  # the verdicts that leave a closed loop possible
 
 
@@ -46,8 +56,8 @@ def _by_lead(lead: pd.Series, margin: pd.Series | float, figures: str) -> Answer
     return _answer(lead > margin, lead < -margin, figures)
 
 
-def _judged(settings: Profile, models: tuple[Model, ...]) -> list[str]:
-    return [model.label for model in ([settings.own] if settings.own else models)]
+def _judged(settings: Profile) -> list[str]:
+    return [model.label for model in ([settings.own] if settings.own else settings.families)]
 
 
 def _of(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
@@ -56,7 +66,7 @@ def _of(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
 
 def circle(tables: Tables, settings: Profile) -> Answers:
     """At TE. The positive control is the same model, with a circle added to its states."""
-    models, twin = _judged(settings, settings.families), settings.control.label
+    models, twin = _judged(settings), settings.control.label
     planted = [f"{model} + circle" for model in models]
     scores = tables["scores"].query("site == 'TE' and shape == 'circular'").set_index("model")
     is_read = scores["score"] > scores["shuffled"] + CLEAR_SCORE
@@ -82,7 +92,7 @@ def circle(tables: Tables, settings: Profile) -> Answers:
 
 def logarithm(tables: Tables, settings: Profile) -> Answers:
     """At TE. The control is the untrained network, on expressions that the fit never saw."""
-    models = _judged(settings, settings.families)
+    models = _judged(settings)
     tasks = [task for task, shape in published.REPORTED.items() if shape == "log_linear"]
     rows = _of(tables["scores"], models).query("site == 'TE'")
     rows = rows[rows["task"].isin(tasks)].set_index(["shape", "model", "task"]).sort_index()
@@ -102,7 +112,7 @@ def _at_last_token(tables: Tables, settings: Profile) -> tuple[pd.DataFrame, pd.
     """Return the models' rows of Table 4, and for each task the word counts' mean over samples."""
     rows = reported_shape(tables["scores"]).query("site == 'LP'")
     counts = _of(rows, [WordCounts().label]).groupby("task")[["score", "wins"]].mean()
-    return _of(rows, _judged(settings, settings.models)), counts
+    return _of(rows, _judged(settings)), counts
 
 
 def table_scores(tables: Tables, settings: Profile) -> Answers:
@@ -141,7 +151,7 @@ def table_winners(tables: Tables, settings: Profile) -> Answers:
 
 def clusters(tables: Tables, settings: Profile) -> Answers:
     """The control is the cue alone. The positive control is the date, which no cue names."""
-    rows = _of(tables["scores"], _judged(settings, settings.models))
+    rows = _of(tables["scores"], _judged(settings))
     rows = rows.set_index(["task", "reading", "model"]).sort_index()
     whole, alone = rows.loc["date_season", "whole prompt"], rows.loc["date_season", "cue alone"]
     theirs = published.main_scores().query("task == 'date_season'")["score"]
@@ -158,61 +168,98 @@ def clusters(tables: Tables, settings: Profile) -> Answers:
     )
 
 
-def noise(tables: Tables, settings: Profile) -> Answers:
-    """With the paper's penalty. The positive control is the same noise with ours."""
-    cases = telling_cases(tables)
-    cases = cases[cases.isin(_judged(settings, settings.edited), level="model")]
+def reshaping(tables: Tables) -> pd.Series:
+    """Say what each question does to the ring, in each reading of the study `questions`.
 
-    def cost(kind: str, size: float, rival: str | None = None) -> pd.DataFrame:
-        return losses(tables, kind, size, rival).loc[cases]
-
-    def harms(loss: pd.DataFrame, positive: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
-        return loss["low"] > 0, (loss["high"] < SMALL_SHARE) & (positive["low"] > 0)
-
-    papers, theirs = cost("SMDS, α = 0.1", 1.5), cost("random, as published", 4.5)
-    hurts, spares = harms(papers, cost("SMDS subspace", 1.5))
-    ours = (
-        f"It costs {span(100 * papers['loss'], 0)} points of accuracy, and the paper's control "
-        f"{span(100 * theirs['loss'], 0)}"
+    It leaves the ring alone only if clusters with a tenth of the variance would have been seen.
+    """
+    rows = bends(tables)
+    is_bent = (rows["low"] > 0) & (rows["p"] <= LEVEL)
+    would_show = is_bent.xs("10% planted", level="reading")[rows.index.droplevel("reading")]
+    return pd.Series("cannot tell", rows.index).case_when(
+        [
+            (is_bent & (rows["in_classes"] >= REPLACED), "replaces"),
+            (is_bent, "bends"),
+            (would_show.to_numpy(), "leaves alone"),
+        ]
     )
-    extra = cost("SMDS, α = 0.1", 1.5, "random subspace")
-    positive = cost("SMDS subspace", 1.5, "random subspace")
+
+
+def questions(tables: Tables, settings: Profile) -> Answers:
+    """Where the model can answer. The control is the untrained network."""
+    able = _of(tables["accuracy"], _judged(settings)).query("question != 'next month'")
+    cases = able[able["above_chance"]].set_index(["model", "question"]).index
+    said, gains = (each.xs("LP", level="reading") for each in (reshaping(tables), bends(tables)))
+    own = said[said.index.isin(cases)]
+    is_changed, is_alone = own.isin(CHANGED), own == "leaves alone"
+    ours = (
+        f"Its classes gain {span(100 * gains['mean'][own.index], 0)}% of the variance. They replace "
+        f"the ring in {(own == 'replaces').sum()} of {len(own)} cases"
+    )
+    twins = said[said.index.get_level_values("model").str.contains("untrained")]
+    by_luck = twins.isin(CHANGED).groupby("question").any()
+    is_luck = by_luck[own.index.get_level_values("question")].to_numpy()
     control = (
-        f"Against random noise of equal length, it costs {span(100 * extra['loss'], 0)} points "
-        f"more. With our penalty, {span(100 * positive['loss'], 0)}"
+        f"In untrained networks they gain {span(100 * gains['mean'][twins.index], 0)}%, which is "
+        f"a bend in {twins.isin(CHANGED).sum()} of {len(twins)} cases"
     )
     return (
-        _answer(hurts & (theirs["loss"] < SMALL_SHARE), spares, ours),
-        _answer(*harms(extra, positive), control),
+        _answer(is_changed, is_alone, ours),
+        _answer(is_changed & ~is_luck, is_alone | is_luck, control),
+    )
+
+
+def _by_model(effect: pd.Series, positive: pd.Series, figures: str) -> Answer:
+    """A model counts against if the effect is not seen, and is clearly below its positive control."""
+    if effect.empty:
+        return _answer(effect, effect, figures)
+    own, other = with_interval(effect, ["model"]), with_interval(positive, ["model"])
+    figures = figures.format(span(100 * own["mean"], 0), span(100 * other["mean"], 0))
+    return _answer(own["low"] > 0, other["low"] > own["high"].clip(0), figures)
+
+
+def noise(tables: Tables, settings: Profile) -> Answers:
+    """Over all of a model's tasks. The positive control is noise in the shape's own plane."""
+    right = telling_prompts(tables)
+    right = right[right.index.isin(_judged(settings), level="model")]
+    smds, random, plane = (
+        right[kind][2] for kind in ("SMDS", "random, as long", "the shape's own plane")
+    )
+    theirs, most = right["random, as published"][2].iloc[:, 0], smds.columns.max()
+    ours = f"At σ = {most:g} it costs {{}} points of accuracy more than the paper's control"
+    control = (
+        "Over all σ it costs {} points more than random noise of equal length. Noise in the "
+        "shape's own plane costs {} more"
+    )
+    return (
+        _by_model(theirs - smds[most], theirs - plane[most], ours),
+        _by_model((random - smds).mean(axis=1), (random - plane).mean(axis=1), control),
     )
 
 
 def turning(tables: Tables, settings: Profile) -> Answers:
-    """The control is made-up calendars. The positive control swaps in the whole activation."""
-    solved = _of(tables["clean"], _judged(settings, settings.edited)).query("above_chance")
-    rows = tables["test"].set_index(["edit", "model"]).sort_index()
-
-    def edit(name: str) -> pd.DataFrame:
-        return rows.loc[name].loc[solved["model"]]
-
-    def beats(name: str, rival: str, words: str) -> Answer:
-        own, other = edit(name), edit(rival)
-        would_show = edit("whole activation")["low"] > other["high"]
-        figures = words.format(span(100 * own["share"], 0), span(100 * other["share"], 0))
-        is_level = own["high"] < other["share"] + SMALL_SHARE
-        return _answer(own["low"] > other["high"], is_level & would_show, figures)
-
-    turned = "Our turn brings the intended month in {}% of prompts, and a random edit in {}%"
-    unseen = "It reaches a month that the fit never saw in {}%, and in made-up calendars {}%"
+    """Over all eleven turns, on the next month. The positive control exchanges the whole month."""
+    able = _of(tables["clean"], _judged(settings)).query("above_chance and ahead == 1")["model"]
+    hits = followed(tables)["the model"].xs(1, level="ahead")
+    hits = hits.groupby(["model", "row", "edit"]).mean().unstack("edit")
+    hits = hits[hits.index.isin(able, level="model")]
+    ring, shuffled, whole = (
+        hits[edit] for edit in ("the ring", "a shuffled calendar", "the whole month")
+    )
+    shares = [span(100 * each.groupby("model").mean(), 0) for each in (ring, whole, shuffled)]
+    ours = (
+        "A turn of the ring brings the intended month in {}% of tries, and the whole month in {}%"
+    )
+    control = f"The same turn in a shuffled calendar brings it in {shares[2]}%"
     return (
-        beats("best turn", "random edit", turned),
-        beats("to a held-out month", "held out, made-up calendars", unseen),
+        _by_model(ring - 1 / 12, whole - 1 / 12, ours.format(*shares)),
+        _by_model(ring - shuffled, whole - shuffled, control),
     )
 
 
 def sphere(tables: Tables, settings: Profile) -> Answers:
     """At RC. The control is a cylinder that has height."""
-    rows = _of(tables["scores"], _judged(settings, settings.families))
+    rows = _of(tables["scores"], _judged(settings))
     rows = rows.query("site == 'RC' and held_out == 'prompts'").set_index(["model", "shape"])
     scores, spread = rows["score"].unstack(), rows["score_std"].unstack()["sphere"]
     lead = scores["sphere"] - scores[["flat", "cylinder", "geodesic"]].max(axis=1)

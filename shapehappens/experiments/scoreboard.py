@@ -1,4 +1,4 @@
-"""The twelve claims, each with the study and the rule that answer it."""
+"""The claims, each with the study and the rule that answer it."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -43,7 +43,7 @@ CLAIMS = {
         "06_shapes.ipynb#long-intervals-are-compressed",
         rules.logarithm,
         "temporal",
-        {"prompts": "ours"},
+        {"prompts": "authors"},
     ),
     "hours": Claim(
         "F1. Hours lie on a circle",
@@ -51,7 +51,7 @@ CLAIMS = {
         "06_shapes.ipynb#is-the-clock-round",
         rules.circle,
         "temporal",
-        {"prompts": "ours", "task": "time_of_day"},
+        {"prompts": "authors", "task": "time_of_day"},
     ),
     "scores": Claim(
         "F1. The shapes score high at the last token",
@@ -76,6 +76,13 @@ CLAIMS = {
         rules.clusters,
         "cues",
     ),
+    "questions": Claim(
+        "F2. A question that names no class reshapes the ring",
+        "our test of Section 5.2",
+        "08_cues.ipynb#does-the-question-bend-the-ring",
+        rules.questions,
+        "questions",
+    ),
     "noise": Claim(
         "F3. Noise in the shape hurts, and random noise does not",
         "Fig. 7",
@@ -86,7 +93,7 @@ CLAIMS = {
     "turning": Claim(
         "F3. The answer follows the shape",
         "our test of Section 5.3",
-        "09_interventions.ipynb#steering-does-the-answer-follow",
+        "09_interventions.ipynb#turn-the-ring-does-the-answer-follow",
         rules.turning,
         "steering",
     ),
@@ -96,6 +103,7 @@ CLAIMS = {
         "10_cities.ipynb#does-the-sphere-win",
         rules.sphere,
         "cities",
+        {"prompts": "authors"},
     ),
     "word_classes": Claim(
         "Content words spread more evenly than function words",

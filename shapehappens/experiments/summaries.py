@@ -8,6 +8,7 @@ from .published import REPORTED
 
 TIE = 0.01  # in score: two classes fit every shape alike
 CASE = ["model", "task", "site"]
+READERS = ("the model", "the angle", "the nearest month")
 
 
 def span(values: pd.Series, digits: int = 2) -> str:
@@ -36,21 +37,38 @@ def held_out_scores(layers: pd.DataFrame) -> pd.Series:
     return rows.groupby(["shape", "model", "task"])["held_out"].mean()
 
 
-def losses(noise: Tables, kind: str, size: float, rival: str | None = None) -> pd.DataFrame:
-    """Return the accuracy that noise in a plane costs, or its cost beyond that of a rival.
-
-    A draw has its own subspace and its own prompts, so the 95% interval is over draws.
-    """
-    rows = noise["draws"][(noise["draws"]["m"] == 2) & (noise["draws"]["size"] == size)]
-    changes = rows.pivot(index=[*CASE, "draw"], columns="kind", values="correct_change")
-    lost = (changes[rival] if rival else 0) - changes[kind]
-    estimates = lost.groupby(CASE).agg(lambda draws: Estimate.of(draws.to_numpy()))
-    return pd.DataFrame(list(estimates), estimates.index, ["loss", "low", "high"])
+def with_interval(values: pd.Series, by: list[str]) -> pd.DataFrame:
+    """Return each group's ``mean``, with its 95% interval from ``low`` to ``high``."""
+    estimates = values.groupby(by, sort=False).agg(lambda each: Estimate.of(each.to_numpy()))
+    return pd.DataFrame(list(estimates), estimates.index, list(Estimate._fields))
 
 
-def telling_cases(noise: Tables) -> pd.MultiIndex:
-    """Return where a model beats chance, at the token of the label: for a time, the hour's."""
-    clean = noise["clean"]
+def bends(questions: Tables) -> pd.DataFrame:
+    """Return the ``mean`` bend with its interval over wordings, and the other measures' means."""
+    case = ["model", "question", "reading"]
+    rows = questions["bends"].set_index(case).drop(columns="wording")
+    return with_interval(rows.pop("bend"), case).join(rows.groupby(case).mean())
+
+
+def right_answers(noise: Tables) -> pd.DataFrame:
+    """Return 1 or 0 for each prompt, in a column for each kind of noise, its m and its σ."""
+    runs = noise["runs"].astype({"correct": float})
+    return runs.pivot(index=[*CASE, "row"], columns=["kind", "m", "sigma"], values="correct")
+
+
+def telling_prompts(noise: Tables) -> pd.DataFrame:
+    """Keep `right_answers` where a model beats chance. Where an hour was edited, skip its minutes."""
+    clean, right = noise["clean"], right_answers(noise)
     has_hour = clean["task"].isin(clean.query("site == 'HR'")["task"])
-    is_telling = clean["above_chance"] & (~has_hour | (clean["site"] == "HR"))
-    return clean[is_telling].set_index(CASE).index
+    telling = clean[clean["above_chance"] & (~has_hour | (clean["site"] == "HR"))]
+    return right[right.index.droplevel("row").isin(telling.set_index(CASE).index)]
+
+
+def followed(steering: Tables) -> pd.DataFrame:
+    """Return 1 where a turn brought the intended month, in a column for each reader.
+
+    Only the prompts count that the model gets right with no edit.
+    """
+    runs = steering["runs"].query("was_right")
+    runs = runs.set_index(["model", "ahead", "edit", "turn", "row"])
+    return runs[list(READERS)].eq(runs["intended"], axis=0).astype(float)
