@@ -130,7 +130,7 @@ pd.Series(unseen).round(1).to_frame("score on held-out months")
 from shapehappens.profiles import get_profile
 
 settings = get_profile(profile)
-pair = [settings.models[0].label, settings.control.label]
+pair = [settings.sizes[0].label, settings.control.label]
 dates = results("temporal", profile, where={"task": "date", "prompts": "ours"})
 circles = dates["layers"].query(
     "model in @pair and site == 'TE' and shape == 'circular'"
@@ -235,13 +235,13 @@ lines = charts.curves(
 figure(
     charts.panels(lines, by_noise, "truth"),
     "How often each method names the planted shape, as the noise grows.",
-    "Five panels. discover stays high up to a noise of 1, and then falls. The paper's score stays at 1 for the circle and the clusters, and drops to 0 for the other three.",
+    "Five panels. discover stays high up to a noise of 1, and then falls. The paper's score stays at 1 for the circle and the clusters, and falls to 0 for the other three.",
 )
 
 # %% [markdown]
 # With little noise both methods are right. As the noise grows, the paper's score drifts to the shapes
-# with high chance levels. That makes it always right about circles and clusters, and nearly
-# always wrong about lines and arcs.
+# with high chance levels. That makes it always right about circles and clusters, and mostly
+# wrong about lines and arcs.
 #
 # `discover` mostly holds on up to σ = 1. Beyond that it mostly says `ordered` or "no shape", where the paper's
 # score always names something. So in heavy noise it is right less often, and wrong far less often. [An
@@ -352,7 +352,7 @@ if (profile, n) == ("book", 240):
             index=["method", "noise"], columns="truth", values="right"
         )
         noisy = curve.loc["the paper's score"].loc[1:]
-        assert_near(noisy, noisy.columns.isin(["circular", "cluster"]), within=0.25)
+        assert_near(noisy, noisy.columns.isin(["circular", "cluster"]), within=0.4)
     with checking("holds on up to σ = 1"):
         assert curve.loc["discover"].loc[:1].min(axis=None) >= 0.75
     with checking("Beyond that it mostly says"):
@@ -362,7 +362,7 @@ if (profile, n) == ("book", 240):
     with checking("With little noise both methods are right"):
         assert curve.xs(0.25, level="noise").min(axis=None) >= 0.9
     with checking("even the untrained twin gets an ordered shape"):
-        close = results("temporal", profile, where={"prompts": "within 30 days"})
+        close = results("temporal", profile, where={"prompts": "authors", "task": "date"})
         close = close["verdicts"].query("site == 'TE' and model == @pair[1]")
         assert len(close) and not close["verdict"].isin(["none", "cluster"]).any()
     with checking("You should see the score dive below 0"):

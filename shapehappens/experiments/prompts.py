@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -14,19 +14,13 @@ from .corpora.files import Corpus
 
 @dataclass(frozen=True)
 class OurPrompts:
-    """Those of `make_task`. With a `window`, a prompt's dates lie within that many days."""
+    """Those of `make_task`."""
 
-    window: int | None = None
-
-    @property
-    def label(self) -> str:
-        """The name used in tables and figures."""
-        return f"within {self.window} days" if self.window else "ours"
+    label = "ours"
 
     def __call__(self, task: str, n: int, seed: int = 0) -> pd.DataFrame:
         """Return `n` prompts of a task."""
-        options: dict[str, Any] = {"windowed": self.window} if self.window else {}
-        return make_task(task, n, seed, **options)
+        return make_task(task, n, seed)
 
 
 def with_examples(prompts: pd.DataFrame, examples: pd.DataFrame) -> pd.DataFrame:

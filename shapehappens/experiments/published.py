@@ -16,7 +16,6 @@ REPORTED = {
 PERIODS = {
     "date": 365, "date_season": 4, "date_temperature": 2, "time_of_day": 24, "time_of_day_phase": 4,
 }  # fmt: skip
-QUANTITIES = [task for task, shape in REPORTED.items() if shape != "cluster"]
 NOISED = ("date", "date_season", "time_of_day_phase")  # the tasks of its Fig. 7
 MAIN_MODELS = ["Llama-3.2-3B-Instruct", "Qwen2.5-3B-Instruct", "gemma-2-2b-it"]
 

@@ -145,6 +145,7 @@ def decompose(
     Parameters
     ----------
     X : Recording, or array of shape (n, d) or (n, layers, d)
+        The activations.
     y : array, Series or DataFrame, or one or more names of the recording's columns
         The n labels, or a column of them for each kind of label.
     covariates, blocks, random_state, site

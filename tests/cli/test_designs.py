@@ -1,5 +1,6 @@
 """Several labels, blocks, covariates and baselines, on planted data."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -73,7 +74,7 @@ def test_blocks_keep_items_from_passing_for_classes(run, rng):
     item = np.arange(120) // 5
     X = rng.normal(size=(24, 20))[item] + rng.normal(0, 0.7, (120, 20))
     save(X, y=np.array(["a", "b"])[item % 2], item=item)
-    assert "sets of near-copies" in run(f"{COMMAND} --label y")
+    assert re.search("undecided.* as blocks", run(f"{COMMAND} --label y"))
     assert "No shape" in (verdict := run(f"{COMMAND} --label y --blocks item"))
     assert "24 blocks" in verdict
 
@@ -118,7 +119,7 @@ def test_the_words_and_the_frames_around_them_need_no_option(run, make_model, to
     verdict = run("discover in.csv --model tiny --text text --label coin --site word --out out")
     assert verdict.startswith("No shape") and "24 words taken as independent" in verdict
     states = sh.record(make_model(), prompts.drop(columns="template"), tokenizer=tokenizer)["word"]
-    assert states.design["template"].value_counts().tolist() == [24] * 5
+    assert states.design["around"].value_counts().tolist() == [24] * 5
 
 
 @pytest.mark.parametrize(

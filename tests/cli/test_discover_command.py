@@ -42,7 +42,7 @@ def test_saved_activations_give_a_verdict_and_a_report(labels, shape, best, run,
     pd.DataFrame({"prompt": HOSTILE, "label": labels}).to_csv("in.csv", sep=";", index=False)
     np.save("x.npy", plant(shape, STEPS, 20, 0.05, rng))
     verdict = run("discover in.csv --activations x.npy --text prompt --label label --out out")
-    assert verdict.startswith(f"The shape is {best}")
+    assert verdict.startswith("No order" if best == "cluster" else f"The shape is {best}")
     assert best in set(pd.read_csv("out/scores.csv")["shape"])
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert "<img src=x" not in page

@@ -40,7 +40,7 @@ def is_the_ring(listed):
 def test_a_planted_ring_is_found_and_its_words_stay_text(command, model, run):
     Path("words.txt").write_text("\n".join([*sorted(RING), "", "oat"]), encoding="utf-16")
     verdict = run(f"{command} words.txt --model {model} --out out")
-    assert "ring" in verdict and is_the_ring(verdict.partition("): ")[2].removesuffix("."))
+    assert "ring" in verdict and is_the_ring(verdict.partition("): ")[2].partition(".")[0])
     assert "10, with repeats counted once" in run.printed.out
     orders = pd.read_csv("out/scores.csv")["order"]
     assert is_the_ring(orders[0]) and not orders.str.startswith("=").any()
