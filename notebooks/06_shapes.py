@@ -142,14 +142,14 @@ def declare(models, tasks, prompts=authors, seeds=(0,)):
 
 
 untrained = [settings.control.twin(seed) for seed in range(settings.samples)]
-declare([*settings.families, settings.control], settings.tasks)
+declare([*settings.surveyed, settings.control], settings.tasks)
 declare([WordCounts()], settings.tasks, seeds=range(settings.samples))
 declare([*settings.sizes, *settings.bases], settings.size_tasks)
 declare(
-    [*settings.families, settings.sizes[0], *untrained, WordCounts()], ["date"], ours
+    [*settings.surveyed, settings.sizes[0], *untrained, WordCounts()], ["date"], ours
 )
 for task, prompts in {"date": ours, "time_of_day": authors}.items():
-    circles = [model.with_circle(PERIODS[task], 0.25) for model in settings.families]
+    circles = [model.with_circle(PERIODS[task], 0.25) for model in settings.surveyed]
     declare(circles, [task], prompts)
 
 # %% [markdown]
@@ -205,7 +205,7 @@ def shape_grid(cells, shape, number, title, step=118):
     return (fill + text).properties(width=alt.Step(step), height=alt.Step(34))
 
 
-trained, control = [each.label for each in settings.families], settings.control.label
+trained, control = [each.label for each in settings.surveyed], settings.control.label
 compared = [*trained, control]
 strength = tables["layers"].groupby(CASE)["order_alignment"].max().rename("strength")
 verdicts = tables["verdicts"].join(strength, on=CASE)

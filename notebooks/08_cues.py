@@ -73,9 +73,8 @@ live[["score", "shuffled"]].round(1)
 
 # %% tags=["study"]
 settings = get_profile(profile)
-subjects = [*settings.families, settings.control]
 cues.over(
-    model=subjects,
+    model=[*settings.surveyed, settings.control],
     task=["date", "date_season", "date_temperature"],
     prompts=AuthorsPrompts(settings.corpus("shape_happens/")),
     n=settings.n,

@@ -127,15 +127,10 @@ live.set_index("shape")[["score", "shuffled"]].round(1)
 
 # %% tags=["study"]
 settings = get_profile(profile)
-subjects = [*settings.families, settings.control]
+subjects = [*settings.surveyed, settings.control]
 authors = AuthorsPrompts(settings.corpus("shape_happens/"))
 sizes = {"n": settings.n, "pool": settings.pool}
-cities.over(
-    model=subjects,
-    prompts=[authors, OurPrompts()],
-    permutations=settings.permutations,
-    **sizes,
-)
+cities.over(model=subjects, prompts=authors, permutations=settings.permutations, **sizes)
 
 # %%
 tables = results("cities", profile)

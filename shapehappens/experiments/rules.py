@@ -66,7 +66,8 @@ def _of(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
 
 def circle(tables: Tables, settings: Profile) -> Answers:
     """At TE. The positive control is the same model, with a circle added to its states."""
-    models, twin = _judged(settings), settings.control.label
+    models = list(_of(tables["verdicts"], _judged(settings))["model"].unique())
+    twin = settings.control.label
     planted = [f"{model} + circle" for model in models]
     scores = tables["scores"].query("site == 'TE' and shape == 'circular'").set_index("model")
     is_read = scores["score"] > scores["shuffled"] + CLEAR_SCORE

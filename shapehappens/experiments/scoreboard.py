@@ -103,7 +103,6 @@ CLAIMS = {
         "10_cities.ipynb#does-the-sphere-win",
         rules.sphere,
         "cities",
-        {"prompts": "authors"},
     ),
     "word_classes": Claim(
         "Content words spread more evenly than function words",

@@ -69,6 +69,6 @@ def followed(steering: Tables) -> pd.DataFrame:
 
     Only the prompts count that the model gets right with no edit.
     """
-    runs = steering["runs"].query("was_right")
+    runs = steering["runs"].query("was_right == 1")
     runs = runs.set_index(["model", "ahead", "edit", "turn", "row"])
     return runs[list(READERS)].eq(runs["intended"], axis=0).astype(float)
