@@ -155,13 +155,23 @@ def noise(model, task, prompts, site, n, fitted, trials):
 
 
 # %% [markdown]
-# LIVE
+# Here are three trials on the small model. It is asked to finish sentences such as "Ian was born on the 9th of
+# May. One month later, it was". An edit's length is given in [**spreads**](../book/glossary.md#spread), the
+# typical distance of a state from the mean.
 
 # %%
 three = [(kind, 2, 150) for kind in (SMDS, PUBLISHED, RANDOM)]
 live = noise(SMALL, "next_month", OurPrompts(), "TE", n, fitted=200, trials=three)
 harmed = live["runs"].groupby("kind", sort=False)[["length", "correct"]].mean()
 harmed.round(1)
+
+# %% [markdown]
+# The SMDS noise costs accuracy, and the published control costs none. But look at the lengths. $W$ shrinks large
+# states onto a circle of radius 1, so $W^{+}$ stretches. A Gaussian matrix stretches, so its inverse shrinks. So
+# short an edit would do little in whatever direction it pointed.
+#
+# The stored runs have the three families, on the paper's three tasks and on three of one statement. Those ask for
+# the next month, for a date's season, and for the hour of a time.
 
 # %% tags=["study"]
 settings = get_profile(profile)
@@ -179,6 +189,96 @@ for task in settings.noise_tasks:
         fitted=settings.n,
         trials=trials,
     )
+
+# %%
+noised = results("noise", profile)
+
+# %% [markdown]
+# ## Does the paper's result reproduce?
+
+# %% tags=["hide-input"]
+import altair as alt
+
+from shapehappens.experiments.pages import charts
+from shapehappens.experiments.pages.notebook import figure, table
+from shapehappens.experiments.pages.verdicts import show_claim
+from shapehappens.experiments.summaries import (
+    CASE,
+    READERS,
+    followed,
+    telling_prompts,
+    with_interval,
+)
+from shapehappens.plots.theme import cycle_colour
+
+screened = noised["tried"].query("task in @NOISED")
+stars = screened["above_chance"].map({True: "*", False: ""})
+screened = screened.assign(cell=screened["share"].map("{:.2f}".format) + stars)
+table(
+    screened.pivot_table("cell", ["task", "way"], "model", "first", sort=False),
+    "Accuracy on the paper's three tasks, on prompts that are then set aside. A star marks one that is clearly above chance, and only those get noise.",
+)
+most = max(settings.sigmas)
+means = noised["runs"].groupby([*CASE, "kind", "m", "sigma"], sort=False)
+means = means[["correct", "length"]].mean().unstack(["kind", "m", "sigma"])
+recipe = {("accuracy", "no noise", ""): means["correct", "clean", 0, 0]}
+for m, kind in product((2, 100), (SMDS, PUBLISHED)):
+    recipe["accuracy", f"m = {m}", kind] = means["correct", kind, m, most]
+for kind in (SMDS, PUBLISHED):
+    recipe["length", "m = 2", kind] = means["length", kind, 2, most]
+recipe = pd.DataFrame(recipe)
+table(
+    recipe,
+    f"The paper's recipe at σ = {most:g}, as in its Fig. 7 and 15, on {settings.n_edited} prompts each. HR is the hour's token, and TE of a time is its minutes'.",
+)
+
+# %% [markdown]
+# RECIPE
+#
+# ## Does it survive a control of equal length?
+
+# %% tags=["hide-input"]
+right = telling_prompts(noised)
+equal = right.loc[:, ([SMDS, RANDOM, PLANE], 2)].droplevel("m", axis=1)
+lost = equal.rsub(right["clean", 0, 0], axis=0).stack(["kind", "sigma"])
+lost = 100 * with_interval(lost, ["model", "kind", "sigma"]).round(3)
+curves = lost.reset_index()
+lines = charts.curves(
+    curves,
+    "mean",
+    "points of accuracy lost",
+    by="kind",
+    x="sigma",
+    x_title="σ",
+    band=True,
+    width=190,
+)
+figure(
+    charts.panels(lines, curves, "model"),
+    "Three kinds of noise of the same length, in two dimensions. Each model's tasks are pooled, without the noise at the minutes. Bands are 95% intervals.",
+    "In each model, noise in the shape's own plane costs most. SMDS noise and random noise lie close together.",
+)
+show_claim("noise", profile)
+
+# %% [markdown]
+# EQUAL
+#
+# The paper's Fig. 8 shows the damage travel to the end of the prompt. We fit a circle to LP on clean prompts, and
+# project edited ones through it.
+
+# %% tags=["hide-input"]
+lead = settings.families[0].label
+cloud = noised["runs"].query(
+    "model == @lead and task == 'next_month' and m <= 2 and sigma in [0, @most]"
+)
+days = OurPrompts()("next_month", 3 + 2 * settings.n_edited + settings.n)["day"]
+cloud = cloud[["kind", "x", "y"]].assign(day=days[cloud["row"]].to_numpy())
+dots = charts.scatter(cloud, cycle_colour("day", 365, "day of year"), size=170)
+figure(
+    charts.panels(dots, cloud, "kind"),
+    f"LP in {lead}, asked for the next month, after noise of σ = {most:g} at TE. The axes were fitted to a circle.",
+    "An ordered ring when clean and under the published control. The three long edits mix its colours.",
+)
 
 # %% [markdown]
 # ## Turn the ring: does the answer follow?
@@ -273,3 +373,62 @@ def steering(model, cue, ahead, turns=range(1, 12), orders=39):
 
 steering.over(model=settings.families, cue=". The month after that is", ahead=[1])
 steering.over(model=settings.families, cue=". That month was", ahead=[0])
+
+# %%
+steered = results("steering", profile)
+
+# %% [markdown]
+# Here is what a turn of three months does to the states. Each month lands where the third after it lay.
+
+# %% tags=["hide-input"]
+VIEWS = {"all but the ring": "before", "the ring": "turned by three months"}
+seen = steered["runs"].query("model == @lead and ahead == 1 and turn == 3")
+seen = pd.concat(seen.query("edit == @edit") for edit in VIEWS)
+seen = seen[["x", "y", "month"]].assign(
+    view=seen["edit"].map(VIEWS), name=[MONTHS[month][:3] for month in seen["month"]]
+)
+ring = charts.scatter(
+    seen, cycle_colour("month", 12, "month").legend(None), size=290, marked="name"
+)
+figure(
+    charts.panels(ring, seen, "view"),
+    f"The month's token in the first layer of {lead}, named by the month in the text. The axes were fitted to a circle, on other sentences.",
+    "Two rings of twelve months. The second is the first, turned by a quarter.",
+)
+
+# %% [markdown]
+# The model then finishes "Omar moved house in March. The month after that is". After that turn, does it say July?
+
+# %% tags=["hide-input"]
+hits = followed(steered)
+by_turn = hits.query("edit == 'the ring' and ahead == 1").groupby(
+    ["model", "turn"], sort=False
+)
+by_turn = by_turn.mean()
+turns = by_turn.reset_index().melt(["model", "turn"], READERS, "reader", "share")
+lines = charts.curves(
+    turns.round(2),
+    "share",
+    "share of answers that follow",
+    by="reader",
+    x="turn",
+    x_title="turn, in months",
+    width=190,
+)
+figure(
+    charts.panels(lines, turns, "model"),
+    "How often the answer moves by exactly the turn, in the model and in our two readers. Of 24 prompts, those count that the model gets right with no edit.",
+    "The reader of the angle follows every turn. The models follow half a turn best, as does the reader of the nearest month.",
+)
+ASKED = {1: "next month", 0: "same month"}
+overall = hits["the model"].groupby(["ahead", "model", "edit"], sort=False).mean()
+overall = overall.unstack("edit", sort=False)
+tested = steered["verdict"].set_index(["ahead", "model"])
+table(
+    overall.assign(causal_test=tested["verdict"]).rename(index=ASKED),
+    "The share of answers that follow each edit, over all eleven turns. The last column is the verdict of causal_test, which compares the true calendar with 39 shuffled ones.",
+)
+show_claim("turning", profile)
+
+# %% [markdown]
+# TURNS

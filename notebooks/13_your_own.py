@@ -163,7 +163,7 @@ print(used)
 # This model cannot name the next letter, so no edit could tell us anything, and the test says so.
 # "Not tested" is not "not used". We tried only these two wordings.
 #
-# [F3](09_interventions.ipynb#steering-does-the-answer-follow) makes edits of this kind on a task that the
+# [F3](09_interventions.ipynb#turn-the-ring-does-the-answer-follow) makes edits of this kind on a task that the
 # model can do.
 #
 # ## Take-aways

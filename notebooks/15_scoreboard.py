@@ -28,11 +28,10 @@ from shapehappens.experiments.scoreboard import scoreboard
 from shapehappens.profiles import get_profile
 
 settings = get_profile(profile)
-judged = [*settings.families, *settings.models, *settings.edited]
-names = dict.fromkeys(
-    model.label for model in ([settings.own] if settings.own else judged)
-)
-say(f"The rows on the paper are about {', '.join(names)}.")
+judged = [settings.own] if settings.own else settings.families
+say(f"The rows on the paper are about {', '.join(model.label for model in judged)}.")
+if waiting := [model.label for model in judged if model not in settings.surveyed]:
+    say(f"{' and '.join(waiting)} count only in the rows on F3 and on our test of F2.")
 board = scoreboard(profile, corpus=corpus, scores=scores)
 show_rows(board)
 

@@ -16,7 +16,7 @@
 # with depth, and see what a fitted picture can hide. It reads stored tables only, and runs in about
 # 20 seconds.
 #
-# Every point is a held-out prompt, projected onto the shape that the paper reports for its task.
+# Every point is one of the authors' prompts, held out and projected onto the shape that the paper reports for its task.
 # Remember that such a map is *fitted*. Before you trust a ring, look at the
 # [untrained twin](../book/glossary.md#untrained-twin).
 #
@@ -42,36 +42,30 @@ from shapehappens.experiments.pages.tasks import (
     CYCLES,
     LOGS,
     STRIPS,
+    clouds,
     projection,
-    shown_prompts,
-    task_colour,
+    shown_values,
 )
 from shapehappens.experiments.published import REPORTED
 from shapehappens.plots.theme import CATEGORICAL, CYCLIC, RISING, SCORE, blend, in_order
 from shapehappens.profiles import get_profile
 
 settings = get_profile(profile)
-tables = results("temporal", profile, where={"prompts": "ours"})
-subjects = [
-    *settings.models,
-    *settings.families,
-    *settings.sizes,
-    *settings.bases,
-    settings.control,
-]
+tables = results("temporal", profile, where={"prompts": "authors", "seed": 0})
+subjects = [*settings.surveyed, *settings.sizes, *settings.bases, settings.control]
 offered = list(dict.fromkeys(model.label for model in subjects))
 
 # A coordinate travels as one of these characters, which keeps the page small.
 DIGITS = "".join(chr(code) for code in range(40, 127) if chr(code) not in "<>\\")
 REACH = 1.5
 SIZE = 380
-SHOWN = ["text", "name", "colour", "height"]
+SHOWN = ["name", "colour", "height"]
 
 
 def explorer(points, samples, keys):
     """Draw the stored `points` of the model, task, site and layer that the reader chooses.
 
-    `samples` gives each point's ``text``, ``name`` and ``colour``, by model and task. `keys` gives
+    `samples` gives each point's ``name`` and ``colour``, by model and task. `keys` gives
     each ``task`` its legend.
     """
     frames, labels = packed(points, samples)
@@ -119,7 +113,7 @@ def packed(points, samples):
         ["model", "task", "site"], sort=False
     ):
         shown = samples[model, task]
-        sample = hashlib.sha256((task + "".join(shown["text"])).encode()).hexdigest()[
+        sample = hashlib.sha256((task + "".join(shown["name"])).encode()).hexdigest()[
             :6
         ]
         ids = [f"{sample}-{point}" for point in shown.index]
@@ -174,10 +168,7 @@ def cloud(frames, labels, is_strip):
         alt.X("across:Q", scale=scale, title="component 1"),
         height,
         alt.Color("colour:N", scale=None),
-        tooltip=[
-            alt.Tooltip("text:N", title="prompt"),
-            alt.Tooltip("name:N", title="label"),
-        ],
+        tooltip=[alt.Tooltip("name:N", title="label")],
     )
     why = [
         "All prompts coincide: this token is the same in each,",
@@ -232,7 +223,7 @@ points = points.sort_values(
 )
 samples = {}
 for model, task in points[["model", "task"]].drop_duplicates().to_numpy():
-    shown = shown_prompts(tables, model, task)
+    shown = shown_values(tables, model, task)
     samples[model, task] = shown.assign(colour=colours(task, list(shown["label"])))
 keys = [
     {
@@ -247,7 +238,7 @@ keys = [
 figure(
     explorer(points, samples, pd.DataFrame(keys)),
     "Choose a model, a task and a site, and move the slider. Point at a dot, or tap it, to read its "
-    "prompt. Colour is the true label. A line and a pair of classes have one component, so there the "
+    "label, which also sets its colour. A line and a pair of classes have one component, so there the "
     "height of a dot is random, and only its place from left to right comes from the model.",
     "An interactive scatter plot of held-out prompts. It opens on a ring of dates.",
 )
@@ -276,16 +267,7 @@ figure(
 def gallery(task, site, models):
     """Draw a task's projection above its scores, for each model side by side."""
     size = min(190, 480 // len(models))
-    dots = pd.concat(
-        projection(tables, model, task, site).assign(model=model) for model in models
-    )
-    dots["id"], texts = pd.factorize(dots.pop("text"))  # so each prompt travels once
-    prompts = pd.DataFrame({"id": range(len(texts)), "prompt": texts})
-    draw = charts.strip if task in STRIPS else charts.scatter
-    clouds = draw(
-        dots, task_colour(task), size=size, tooltip=["prompt:N", "name", "layer"]
-    )
-    clouds = clouds.transform_lookup("id", alt.LookupData(prompts, "id", ["prompt"]))
+    dots = pd.concat(projection(tables, model, task, site) for model in models)
     scores = charts.with_spread(
         tables["scores"].query("task == @task and site == @site and model in @models")
     )
@@ -303,7 +285,7 @@ def gallery(task, site, models):
 
     fit = f'fitted to {REPORTED[task]} with our penalty, alpha="auto"'
     return alt.vconcat(
-        side_by_side(clouds, f"{task} at {site}: held-out prompts,", fit),
+        side_by_side(clouds(dots, task, size), f"{task} at {site}: held-out prompts,", fit),
         side_by_side(ranking, "Scores with the paper's penalty, α = 0.1"),
     ).resolve_scale(color="independent")
 
@@ -320,20 +302,20 @@ def show(tasks, site, models, across):
 show(
     settings.tasks,
     "LP",
-    [*settings.models[:3], settings.control],
+    [*settings.surveyed, settings.control],
     "beside the untrained network",
 )
 
 # %% [markdown]
-# At LP, the paper's site, only the class tasks give crisp pictures in this small model. The other
-# five are clearer at TE, in every family, though `notable` is faint at both.
+# At LP, the paper's site, the class tasks give the crispest pictures, with or without training. The five
+# tasks about quantities are clearer at TE.
 
 # %% tags=["hide-input"]
 show(
-    settings.family_tasks,
+    [task for task in settings.tasks if task not in CLASSES],
     "TE",
-    [*settings.families, settings.control],
-    "across families",
+    [*settings.surveyed, settings.control],
+    "beside the untrained network",
 )
 
 # %% [markdown]

@@ -172,7 +172,8 @@ def clusters(tables: Tables, settings: Profile) -> Answers:
 def reshaping(tables: Tables) -> pd.Series:
     """Say what each question does to the ring, in each reading of the study `questions`.
 
-    It leaves the ring alone only if clusters with a tenth of the variance would have been seen.
+    It leaves the ring alone only if the wordings show no bend, and clusters with a tenth of the
+    variance would have been seen.
     """
     rows = bends(tables)
     is_bent = (rows["low"] > 0) & (rows["p"] <= LEVEL)
@@ -181,7 +182,7 @@ def reshaping(tables: Tables) -> pd.Series:
         [
             (is_bent & (rows["in_classes"] >= REPLACED), "replaces"),
             (is_bent, "bends"),
-            (would_show.to_numpy(), "leaves alone"),
+            ((rows["low"] <= 0) & would_show.to_numpy(), "leaves alone"),
         ]
     )
 

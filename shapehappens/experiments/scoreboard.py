@@ -72,7 +72,7 @@ CLAIMS = {
     "clusters": Claim(
         "F2. A question about seasons turns dates into clusters",
         "Fig. 5",
-        "08_cues.ipynb#the-papers-picture-and-the-cue-alone",
+        "08_cues.ipynb#the-papers-cues",
         rules.clusters,
         "cues",
     ),

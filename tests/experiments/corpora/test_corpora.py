@@ -176,7 +176,8 @@ def test_an_authors_date_is_not_found_inside_another():
         f"Al,Bo,Cy,{context},2019-05-01,1st of May,Bo"
     )
     (row,) = AuthorsPrompts(Mock(is_toy=False, return_value=file.encode()))("date", 1).itertuples()
-    assert (row.label, row.group, row.choices) == (121, "May", ["Al", "Bo", "Cy"])
+    assert (row.label, row.choices) == (121, ["Al", "Bo", "Cy"])
+    assert row.cue == "The first person that ran was"
     assert row.text[: row.TE_end].endswith("Bo ran on the 1st of May")
 
 
@@ -185,4 +186,4 @@ def test_the_authors_dates_belong_to_their_answers_and_come_in_no_order():
     prompts = AuthorsPrompts(PUBLISHED)("date", 3000)
     for row in prompts.itertuples():
         assert row.text[: row.TE_start].split(". ")[-1].startswith(f"{row.answer} ")
-    assert prompts["group"][:100].nunique() == 12
+    assert (prompts["day"][:100] // 31).nunique() == 12

@@ -27,7 +27,7 @@ from shapehappens.profiles import PAPER, PROFILES, SMOKE
 
 tiny = {
     role: tuple(replace(model, name=FOLDER + model.label) for model in getattr(PAPER, role))
-    for role in ("families", "models", "edited", "sizes", "bases")
+    for role in ("families", "surveyed", "searched", "sizes", "bases")
 }
 lead = tiny["families"][0]
 PROFILES["paper"] = replace(
@@ -46,7 +46,7 @@ def test_every_chapter_runs_and_builds_a_site_of_its_own(
         [" ".join(NAMES), *(f" {word}" for word in [*NAMES, *SMOKE.scanned.split()])]
     )
     everyone = tokenizer.convert_tokens_to_ids(" ".join(NAMES))
-    for model in (*PAPER.models, *PAPER.bases):
+    for model in {*PAPER.families, *PAPER.sizes, *PAPER.bases}:
         kind = KINDS[model.label[:5]]
         network = make_model(
             kind, quantisable=model.four_bit, vocab_size=len(tokenizer), tie_word_embeddings=False
