@@ -249,8 +249,8 @@ figure(
 #
 # ## What a verdict does not show
 #
-# - **That the order was learned.** If a prompt's dates lie close together, even the untrained twin gets
-#   an ordered shape. The order is really there, but the prompts put it there.
+# - **That the order was learned.** On the paper's prompts about frequencies, even the untrained twin gets
+#   an ordered shape. The order is really there, but the prompts put it there: each names three similar frequencies.
 # - **That there is nothing, when it says "no shape".** Alignment weighs directions by their variance, so
 #   it can miss a faint feature. If a probe can read one, the verdict is "undecided". To believe a "no" we need a [**positive
 #   control**](../book/glossary.md#positive-control): a case in which the effect is known to be there, and
@@ -362,7 +362,7 @@ if (profile, n) == ("book", 240):
     with checking("With little noise both methods are right"):
         assert curve.xs(0.25, level="noise").min(axis=None) >= 0.9
     with checking("even the untrained twin gets an ordered shape"):
-        close = results("temporal", profile, where={"prompts": "authors", "task": "date"})
+        close = results("temporal", profile, where={"task": "periodic"})
         close = close["verdicts"].query("site == 'TE' and model == @pair[1]")
         assert len(close) and not close["verdict"].isin(["none", "cluster"]).any()
     with checking("You should see the score dive below 0"):

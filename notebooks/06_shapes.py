@@ -37,6 +37,7 @@ import pandas as pd
 import shapehappens as sh
 from shapehappens.experiments import results, study
 from shapehappens.experiments.catalogue import SMALL
+from shapehappens.experiments.corpora.labelled import wikineural
 from shapehappens.experiments.measures import read, stack, verdict_table
 from shapehappens.experiments.prompts import AuthorsPrompts, OurPrompts
 from shapehappens.experiments.published import PERIODS, REPORTED
@@ -157,12 +158,14 @@ for task, prompts in {"date": ours, "time_of_day": authors}.items():
 # cell above, it will not show you the old numbers, and tells you how to compute the new.
 
 # %%
-tables = results("temporal", profile, where={"prompts": "ours"})
+tables = results("temporal", profile, where={"prompts": "authors", "seed": 0})
+dates = results("temporal", profile, where={"prompts": "ours"})
 
 # %% [markdown]
-# ## Do models agree, where a value is read?
+# ## The paper's picture
 #
-# Each cell is the verdict at TE, on 500 prompts, over all layers.
+# The paper's Fig. 3 shows each task at LP, projected onto the shape that it reports. Here is ours, on 500 of the
+# authors' own prompts per task. We keep every prompt, where the paper keeps those that are answered correctly.
 
 # %% tags=["hide-input"]
 import altair as alt
@@ -170,13 +173,41 @@ import altair as alt
 from shapehappens.experiments import published
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, table
-from shapehappens.experiments.pages.tasks import projection, task_colour
-from shapehappens.experiments.pages.verdicts import show_accuracy, show_claim
+from shapehappens.experiments.pages.tasks import clouds, projection
+from shapehappens.experiments.pages.verdicts import show_claim
 from shapehappens.experiments.summaries import CASE, held_out_scores, reported_shape
 from shapehappens.plots.theme import in_order, shape_colour
 
+trained, control = [each.label for each in settings.surveyed], settings.control.label
+compared = [*trained, control]
 
-def shape_grid(cells, shape, number, title, step=118):
+
+def across_models(task, site):
+    dots = pd.concat(projection(tables, model, task, site) for model in compared)
+    cloud = clouds(dots, task, size=min(230, 620 // len(compared)))
+    title = alt.Title(f"{task}, fitted to {REPORTED[task]}", anchor="start")
+    return charts.panels(cloud, dots, "model", 4).properties(title=title)
+
+
+pictured = [task for task in ("date", "periodic", "date_season") if task in settings.tasks]
+figure(
+    alt.vconcat(*(across_models(task, "LP") for task in pictured)).resolve_scale(
+        color="independent"
+    ),
+    "Held-out prompts at LP, in the layer that scores best. The axes were fitted to the shape. A line has one component, so there the height of a point is random.",
+    "Dates form a ring, frequencies a line and seasons four clusters. The untrained network has blurred copies.",
+)
+
+# %% [markdown]
+# PICTURE
+#
+# ## Which shape is there, with no fit?
+#
+# So we read each value where it first enters the model, at TE, and ask `discover`, which fits nothing.
+
+
+# %% tags=["hide-input"]
+def shape_grid(cells, shape, number, title, step=150):
     """Draw tasks against models, each cell naming a shape and coloured by it, above a number.
 
     A verdict that has ties gets a star.
@@ -205,74 +236,106 @@ def shape_grid(cells, shape, number, title, step=118):
     return (fill + text).properties(width=alt.Step(step), height=alt.Step(34))
 
 
-trained, control = [each.label for each in settings.surveyed], settings.control.label
-compared = [*trained, control]
 strength = tables["layers"].groupby(CASE)["order_alignment"].max().rename("strength")
 verdicts = tables["verdicts"].join(strength, on=CASE)
 verdicts["strength"] = verdicts["strength"].mask(
     verdicts["verdict"].isin(["cluster", "none"])
 )
-at_te = verdicts.query(
-    "site == 'TE' and task in @settings.family_tasks and model in @compared"
-)
+quantities = [task for task, shape in REPORTED.items() if shape != "cluster"]
+at_te = verdicts.query("site == 'TE' and task in @quantities and model in @compared")
 figure(
     shape_grid(at_te, "verdict", "strength", "The verdict at TE, and its alignment"),
     "The last column is the untrained control. “curve” is an open path that no named shape follows, and “ordered” an order whose ends may or may not meet. A star marks a tie with another shape.",
-    "A grid of five tasks by four models. The trained models mostly agree with each other.",
+    "A grid of five tasks by the models, each cell naming a shape.",
 )
 
 # %% [markdown]
-# **The three families mostly get the same verdict.** Both lengths of time are a logarithmic arc, and the
-# hours an open curve. The exception is `periodic` in GPT-2. Its values form a few groups, one for each unit of
-# time, and the test cannot tell whether there is an order beyond those.
-#
-# On `notable`, the historical events, they agree on having no shape. The paper finds a half circle. But
-# we do not know that models this small can date those events, so we cannot tell.
-#
-# The untrained network has no order on any task.
-#
-# None of this needs a model that can answer the question. Ours cannot, and neither can two of the
-# paper's three main models (its Fig. 9).
-
-# %% tags=["hide-input"]
-show_accuracy(
-    {
-        name: tables[name].query("model in @trained and task in @settings.family_tasks")
-        for name in tables.keys() & {"accuracy", "filter"}
-    }
-)
+# VERDICTS
 
 # %% [markdown]
 # ## Do dates close into a circle?
 #
-# Dates are in order in every trained model. The [gap](../book/glossary.md#gap) between December and
-# January says whether they close: it is at most 0.25 in a closed loop.
+# The authors' prompts name three dates that lie close together, and never cross New Year. To test the circle, we
+# take prompts of our own, whose dates are independent. The [gap](../book/glossary.md#gap) between December and
+# January says whether the months close: it is at most 0.25 in a closed loop.
 
 # %% tags=["hide-input"]
-dates = "task == 'date' and site == 'TE' and not model.str.contains('untrained|circle')"
-gaps = verdicts.query(dates).set_index("model")
-ring = tables["layers"].query(f"{dates} and shape == 'circular'")
+months = "site == 'TE' and not model.str.contains('circle')"
+gaps = dates["verdicts"].query(months).set_index("model")
+ring = dates["layers"].query(f"{months} and shape == 'circular'")
 ring = ring.groupby("model")["order_alignment"]
-gaps = gaps[["verdict", "gap"]].assign(
-    interval=gaps["gap_low"].map("{:.2f} to ".format)
-    + gaps["gap_high"].map("{:.2f}".format),
-    **{"layer 0": ring.first(), "best layer": ring.max()},
+gaps = gaps[["verdict", "gap", "gap_low", "gap_high"]].assign(
+    **{"layer 0": ring.first(), "best layer": ring.max()}
 )
 table(
-    gaps.sort_index(),
+    gaps.rename(columns={"gap_low": "from", "gap_high": "to"}),
     "The gap as a share of a year, with its 95% interval. The last two columns are the months' alignment with a circle.",
 )
 show_claim("dates", profile)
 
 # %% [markdown]
-# **Dates are a circle in GPT-2 and in SmolLM2.** Pythia's gap is about a quarter of a year, so twelve
-# months cannot say on which side of the limit it lies.
-#
-# Most of the circle is already in the word vectors, at layer 0. The layers add at most 0.15.
+# DATES
 #
 # The last table is this claim's row of [the scoreboard](15_scoreboard.ipynb). Its "added circle" is a
 # [positive control](../book/glossary.md#positive-control): we plant one that holds a quarter of the
 # variance in each model's states, and check that `discover` finds it.
+#
+# Two rings need not be the same ring. [`compare`](../book/compare.md) asks whether two models place the months alike,
+# whatever their widths. 1 is the same geometry, and unrelated ones lie within about 0.3 of 0.
+
+# %%
+stored = dates["geometry"].set_index("model")["geometry"]
+names = [each.label for each in (*settings.surveyed, settings.sizes[0], settings.control)]
+agreement = sh.compare({name: stored[name] for name in names}).agreement
+agreement.round(1)
+
+# %% [markdown]
+# AGREE
+#
+# ## Where does the ring come from?
+#
+# A word's vector is learned from the words around it. If neighbouring months are often named together, their vectors
+# should come out alike (see [Karkada et al., 2026](../book/sources.md)). So we count, in English Wikipedia, the
+# sentences that name two months.
+
+# %% tags=["study"]
+MONTHS = "January February March April May June July August September October November December".split()
+
+
+@study
+def month_pairs(corpus):
+    texts = pd.concat(wikineural("en", part, corpus)["text"] for part in ("val", "test"))
+    names = np.array([texts.str.contains(rf"\b{month}\b") for month in MONTHS], int)
+    first, second = np.triu_indices(12, 1)
+    shared = (names @ names.T)[first, second]
+    pairs = {"first": first, "second": second, "sentences": shared}
+    return {"pairs": pd.DataFrame(pairs)}
+
+
+month_pairs.over(corpus=settings.corpus("wikineural/en/"))
+
+# %% tags=["hide-input"]
+pairs = results("month_pairs", profile)["pairs"]
+
+
+def apart(places):
+    steps = np.abs(places[pairs["first"]] - places[pairs["second"]])
+    return np.minimum(steps, 12 - steps)
+
+
+rng = np.random.default_rng(0)
+calendars = [np.arange(12), *(rng.permutation(12) for _ in range(999))]
+nearness = np.array([-apart(places) @ pairs["sentences"] for places in calendars])
+p_near = np.mean(nearness >= nearness[0])
+by_distance = pairs.groupby(apart(calendars[0]))["sentences"].mean()
+table(
+    by_distance.rename_axis("months apart").to_frame().T,
+    f"How many sentences of WikiNEuRal name a pair of months, on average. Against 999 shuffled calendars, p = {p_near:.3f}.",
+    digits=1,
+)
+
+# %% [markdown]
+# PAIRS
 #
 # ## Long intervals are compressed
 #
@@ -299,12 +362,11 @@ show_claim("lengths", profile)
 
 # %% tags=["hide-input"]
 clock = pd.concat(
-    projection(tables, trained[0], "time_of_day", site).assign(site=site)
+    projection(tables, trained[0], "time_of_day", site)
     for site in ("HR", "TE", "LP", "A")
 )
-clouds = charts.scatter(clock, task_colour("time_of_day"), size=125, tooltip=["text"])
 figure(
-    charts.panels(clouds, clock, "site", 4),
+    charts.panels(clouds(clock, "time_of_day", size=125), clock, "site", 4),
     f"Held-out times projected onto a circle in {trained[0]}, as in the paper's Fig. 13. HR is the hour's token, and TE the minutes'.",
     "A ring at the hour and the minutes, and a shapeless cloud at the last prompt token and the answer.",
 )

@@ -51,8 +51,8 @@ print(f"The circle scores {counted:.1f}.")
 # ## Do the scores need a model?
 #
 # Now we take 500 prompts from each of [the authors' own files](../book/sources.md#corpora), with their
-# shapes and their penalty, α = 0.1. Three subjects read them: SmolLM2-135M-Instruct, that network
-# untrained, and the word counts. The counts are cheap, so they also read two more samples.
+# shapes and their penalty, α = 0.1. Two more subjects read them beside the model: an
+# untrained network, and the word counts. The counts are cheap, so they also read two more samples.
 
 # %% tags=["hide-input"]
 import pandas as pd
@@ -63,9 +63,13 @@ from shapehappens.experiments.pages.notebook import figure, table
 from shapehappens.experiments.pages.verdicts import show_accuracy, show_claim
 from shapehappens.experiments.summaries import reported_shape, span
 from shapehappens.plots.theme import SCORE
+from shapehappens.profiles import get_profile
 
 tables = results("temporal", profile, where={"prompts": "authors"})
-ours = reported_shape(tables["scores"]).query("site == 'LP'")
+settings = get_profile(profile)
+trained = [model.label for model in settings.surveyed]
+subjects = [*trained, settings.control.label, "word counts"]
+ours = reported_shape(tables["scores"]).query("site == 'LP' and model in @subjects")
 theirs = published.main_scores().query("task in @ours.task")
 together = pd.concat([theirs.assign(model="published"), ours])
 ranges = together.groupby(["task", "model"], sort=False)["score"]
@@ -90,7 +94,9 @@ show_claim("scores", profile)
 # that would keep its lucky guesses, and we keep every prompt.
 
 # %% tags=["hide-input"]
-show_accuracy(tables)
+show_accuracy(
+    {name: rows.query("model in @trained") for name, rows in tables.items() if name in ("accuracy", "filter")}
+)
 
 # %% [markdown]
 # ## Why is a count enough?
@@ -99,17 +105,12 @@ show_accuracy(tables)
 # values lie close together, so that any of them tells the answer's. If all three dates are near May, LP
 # can place the answer's by just averaging the words that it has seen.
 #
-# To test that, the same subjects read two sets of our own `date` prompts. In one, the other two dates lie
-# within a [**window**](../book/glossary.md#window) of 30 days round the answer's, much like the authors'.
-# In the other they are independent.
+# To test that, the same subjects also read `date` prompts of our own, whose three dates are independent.
 
 # %% tags=["hide-input"]
-drawn = {"within 30 days": "dates within 30 days", "ours": "independent dates"}
-windows = pd.concat(
-    results("temporal", profile, where={"prompts": name, "task": "date"})["scores"]
-    for name in drawn
-)
-windows = windows.query("site == 'LP' and shape == 'circular' and model in @ours.model")
+drawn = {"authors": "the authors' close dates", "ours": "independent dates"}
+windows = results("temporal", profile, where={"task": "date", "seed": 0})["scores"]
+windows = windows.query("site == 'LP' and shape == 'circular' and model in @subjects")
 windows = charts.with_spread(windows.replace({"prompts": drawn}))
 circles = charts.bars(
     windows, "score", SCORE, by="model", control="shuffled", width=220, step=24
@@ -130,16 +131,15 @@ figure(
 # which shape wins for our subjects?
 
 # %% tags=["hide-input"]
-winners = ours.assign(winner=ours["shape"].where(ours["wins"], ours["winner"]))
+scores = tables["scores"].query("site == 'LP' and model in @subjects and task != 'date_temperature'")
+ranked = scores.sort_values("score", ascending=False).groupby(["task", "model", "seed"])
+first, second = (ranked.nth(place).set_index(["task", "model", "seed"]) for place in (0, 1))
+is_clear = (first["score"] - second["score"]).reindex(first.index) > first["score_std"]
+winners = (first["shape"] + is_clear.map({True: "*", False: ""})).sort_index()
+winners = winners.groupby(["task", "model"]).agg(lambda each: " or ".join(each.unique()))
 table(
-    winners.pivot_table(
-        "winner",
-        ["task", "shape"],
-        "model",
-        lambda each: " or ".join(each.unique()),
-        sort=False,
-    ),
-    "The winner at LP, beside the shape that the paper reports. A tie within 0.01 goes to the paper's. Two classes fit every shape, so date_temperature is always a tie.",
+    winners.unstack()[subjects].assign(published=pd.Series(published.REPORTED)),
+    "The winner at LP. A star marks a lead that is larger than the winner's standard deviation over folds. Two classes fit every shape, so date_temperature is left out.",
 )
 show_claim("winners", profile)
 
@@ -153,6 +153,31 @@ show_claim("winners", profile)
 # The winner still does not show reasoning. The model answers a third of these prompts correctly, which is
 # chance. Its [months lie on a circle](06_shapes.ipynb#do-dates-close-into-a-circle) where they are read,
 # and a mere blend of three close dates would carry that circle to LP.
+#
+# ## Do better shapes go with better answers?
+#
+# The paper has one more argument that the shapes are used. Over the tasks of its three Llama models, the score rises
+# with accuracy (Spearman's ρ = 0.51). We repeat that on the published table and on ours. As a control, we put the word
+# counts' score for each task in place of the model's.
+
+# %% tags=["hide-input"]
+from scipy.stats import spearmanr
+
+by_counts = ours.query("model == 'word counts'").groupby("task")["score"].mean()
+llamas = published.best_shapes().query("model.str.startswith('Llama') and task in @ours.task")
+answered = tables["accuracy"].rename(columns={"share": "accuracy"})
+own = ours.query("model in @trained").merge(answered, on=["model", "task"])
+correlations = {}
+for name, rows in {"the paper's Llamas": llamas, "ours": own}.items():
+    rows = rows.query("task != 'date_temperature'")
+    for source, values in {"its own": rows["score"], "the word counts'": rows["task"].map(by_counts)}.items():
+        rho, p = spearmanr(values, rows["accuracy"])
+        correlations[name, source] = {"cases": len(rows), "ρ": rho, "p": p}
+correlations = pd.DataFrame(correlations).T.rename_axis(["accuracy of", "score"]).astype({"cases": int})
+table(correlations, "Spearman's correlation of accuracy with the score, over models and tasks, without date_temperature.")
+
+# %% [markdown]
+# CORR
 #
 # ## What this does not show
 #

@@ -69,7 +69,8 @@ live = cues(SMALL, "date_season", OurPrompts(), n)["scores"].set_index("reading"
 live[["score", "shuffled"]].round(1)
 
 # %% [markdown]
-# CUES
+# The cue alone scores no lower. It names a season, and the label *is* that season, so LP only has to remember the
+# word before it. The stored runs have 500 of the authors' own prompts under each of their three cues.
 
 # %% tags=["study"]
 settings = get_profile(profile)
@@ -80,7 +81,45 @@ cues.over(
     n=settings.n,
 )
 
+# %% tags=["hide-input"]
+import altair as alt
+
+from shapehappens.experiments.pages import charts
+from shapehappens.experiments.pages.notebook import figure, table
+from shapehappens.experiments.pages.verdicts import show_accuracy, show_claim
+from shapehappens.experiments.rules import reshaping
+from shapehappens.experiments.summaries import bends
+from shapehappens.plots.theme import cycle_colour
+
+CUES = {
+    "date": "who was first?",
+    "date_season": "who in spring?",
+    "date_temperature": "who in a warm month?",
+}
+cued, lead = results("cues", profile), settings.surveyed[0].label
+
+
+def under(task):
+    rows = cued["points"].query("model == @lead and task == @task")
+    rows = rows[["reading", "x", "y", "day"]]
+    draw = charts.strip if task == "date_temperature" else charts.scatter
+    cloud = draw(rows, cycle_colour("day", 365, "day of year"), size=150)
+    title = alt.Title(CUES[task], anchor="middle")
+    return charts.panels(cloud, rows, "reading", columns=1).properties(title=title)
+
+
+figure(
+    alt.hconcat(*map(under, CUES)),
+    f"Held-out prompts in {lead}, on axes that were fitted to the shape that suits each cue, as in the paper's Fig. 5. Warm and cold have one component, so the height of their points is random.",
+    "A ring, four clusters and two bands. With the cue alone the ring goes, and the clusters and bands remain.",
+)
+scores = cued["scores"].pivot_table("score", ["task", "model"], "reading", sort=False)
+table(scores, "The score at LP of the shape that suits each cue.", digits=1)
+show_claim("clusters", profile)
+
 # %% [markdown]
+# CUED
+#
 # ## Questions that never name their answer
 #
 # A fair test keeps the question the same for every month, so that whatever differs between the months at LP
@@ -240,3 +279,64 @@ def questions(model, wordings):
 
 untrained = [settings.control.twin(seed) for seed in range(settings.samples)]
 questions.over(model=[*settings.families, *untrained], wordings=settings.wordings)
+
+# %%
+asked = results("questions", profile)
+
+# %% [markdown]
+# ## Does the question bend the ring?
+
+# %% tags=["hide-input"]
+trained = [model.label for model in settings.families]
+shown = [*trained, settings.control.label]
+months = asked["points"].groupby(["model", "question", "month"], sort=False)
+months = months[["x", "y"]].mean().round(2).loc[shown].reset_index()
+months["name"] = [MONTHS[month][:3] for month in months["month"]]
+
+
+def rings_of(model):
+    rows = months[months["model"] == model].drop(columns="model")
+    colour = cycle_colour("month", 12, "month").legend(None)
+    dots = charts.scatter(rows, colour, size=190, marked="name", titles=(None, None))
+    path = alt.Chart(rows).mark_line(color="#999999", strokeWidth=1)
+    path = path.encode(x="x:Q", y="y:Q", order="month:Q")
+    return charts.panels(path + dots, rows, "question").properties(title=model)
+
+
+figure(
+    alt.vconcat(*map(rings_of, shown)),
+    "The twelve months at LP under each question, averaged over the wordings. The axes are the two directions in which the months differ most, and were fitted to no shape. The line runs from January to December.",
+    "In each trained model the months go round in order under all three questions. In the untrained network they are a tangle.",
+)
+
+# %% [markdown]
+# RINGS
+
+# %% tags=["hide-input"]
+show_accuracy({"accuracy": asked["accuracy"].query("model in @trained")}, by="question")
+measured = bends(asked).assign(verdict=reshaping(asked))
+at_lp = measured.xs("LP", level="reading").swaplevel().loc[["season", "weather"]]
+report = pd.DataFrame(
+    {
+        "bend": at_lp["mean"],
+        "from": at_lp["low"],
+        "to": at_lp["high"],
+        "p": at_lp["p"].map("{:.3f}".format),
+        "in the classes": at_lp["in_classes"],
+        "on the ring": at_lp["ring_after"],
+        "verdict": at_lp["verdict"],
+    }
+)
+table(
+    report,
+    "Shares of the variance among the twelve months, at LP. The bend has its 95% interval over the wordings.",
+)
+controls = measured["verdict"].unstack("reading", sort=False).drop(columns="LP")
+table(
+    controls.loc[trained],
+    "The same verdict on the month's own token, and on states in which we planted clusters.",
+)
+show_claim("questions", profile)
+
+# %% [markdown]
+# BENDS

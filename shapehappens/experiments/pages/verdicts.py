@@ -26,12 +26,12 @@ def show_claim(name: str, profile: Choice, **parameters: Any) -> None:
     show_rows({name: CLAIMS[name].answers(profile, **parameters)})
 
 
-def show_accuracy(tables: Tables) -> None:
+def show_accuracy(tables: Tables, by: str = "task") -> None:
     """Show each model's accuracy, and say where the paper's filter kept only lucky guesses."""
-    rows = tables["accuracy"].assign(task=tables["accuracy"].get("task", "accuracy"))
+    rows = tables["accuracy"].assign(**{by: tables["accuracy"].get(by, "accuracy")})
     stars = rows["above_chance"].map({True: "*", False: ""})
     rows["cell"] = rows["share"].map("{:.2f}".format) + stars
-    cells = rows.pivot_table("cell", "task", "model", aggfunc="first", sort=False)
+    cells = rows.pivot_table("cell", by, "model", aggfunc="first", sort=False)
     table(cells, "Accuracy among the choices. A star marks one that is clearly above chance.")
     if "filter" in tables and len(lucky := tables["filter"].query("verdict == 'at chance'")):
         cases = lucky.filter(["model", "task"]).drop_duplicates().agg(" on ".join, axis=1)
