@@ -53,7 +53,7 @@ print(f"Answer: {first['answer']}. Label: day {first['label']} of the year.")
 # | A frequency: every 2 years | days between | `periodic` | logarithmic line |
 # | An event: the day the Titanic sank | year | `notable` | half circle |
 #
-# Small models cannot solve these, so we add three tasks of one statement: `next_month`, `season_of` and
+# Few models can solve these, so we add three tasks of one statement: `next_month`, `season_of` and
 # `recall_hour`. One more, `date_next`, asks a question that goes round the end of the year.
 
 # %% tags=["hide-input"]

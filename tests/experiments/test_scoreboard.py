@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from shapehappens.experiments import results
-from shapehappens.experiments.catalogue import GPT2
+from shapehappens.experiments.catalogue import OLMO
 from shapehappens.experiments.published import OPEN_CLASSES, REPORTED
 from shapehappens.experiments.scoreboard import CLAIMS, scoreboard
 from shapehappens.profiles import PROFILES
@@ -21,7 +21,7 @@ OWN = f"not ({TWIN} or {ADDED} or {COUNTS})"
 PAPERS_SHAPE = (
     "(" + " or ".join(f"task == '{t}' and shape == '{s}'" for t, s in REPORTED.items()) + ")"
 )
-PAPERS_NOISE, OUR_NOISE = "kind == 'SMDS, α = 0.1'", "kind == 'SMDS subspace'"
+PAPERS_NOISE, IN_THE_PLANE = "kind == 'SMDS'", "kind.str.endswith('own plane')"
 CONTENT = f"group in {OPEN_CLASSES}"
 
 
@@ -40,14 +40,19 @@ def scores(*pairs, column="score"):
     return [level, *(put("scores", rows, **{column: value}) for rows, value in pairs)]
 
 
-def costs(*pairs):
-    harmless = put("draws", ALL, correct_change=0)
-    return [harmless, *(put("draws", rows, correct_change=-loss) for rows, loss in pairs)]
+def costs(rows="kind == ''"):
+    return [put("runs", ALL, correct=1), put("runs", rows, correct=0)]
 
 
 def reached(*edits):
-    never = put("test", ALL, share=0.04, low=0.02, high=0.08)
-    return [never, put("test", f"edit in {edits}", share=0.5, low=0.4, high=0.6)]
+    """Have every prompt follow these edits, and no other."""
+    never = put("runs", ALL, intended=0, **{"the model": 1})
+    return [never, put("runs", f"edit in {edits}", **{"the model": 0})]
+
+
+def bent(*readings):
+    flat = put("bends", ALL, bend=0.0, p=0.5)
+    return [flat, *(put("bends", rows, bend=0.2, p=0.001) for rows in readings)]
 
 
 def evenness(content):
@@ -107,14 +112,22 @@ CASES = [
     ("clusters", scores(("task == 'date_season'", 7)), YES, UNSURE),
     ("clusters", scores((ALL, 0)), NO, UNSURE),
     ("clusters", scores(), UNSURE, UNSURE),
-    ("noise", costs((PAPERS_NOISE, 0.4)), YES, YES),
-    ("noise", costs((OUR_NOISE, 0.4)), NO, NO),
+    ("questions", bent(f"reading == 'LP' and {OWN}"), YES, YES),
+    ("questions", bent("reading == 'LP'"), YES, NO),
+    ("questions", bent("reading.str.endswith('planted')"), NO, NO),
+    ("questions", bent(), UNSURE, UNSURE),
+    ("questions", [*bent(ALL), put("bends", "reading == 'LP'", p=0.05)], UNSURE, UNSURE),
+    ("questions", [*bent(OWN), put("accuracy", ALL, above_chance=False)], UNSURE, UNSURE),
+    ("noise", costs(PAPERS_NOISE), YES, YES),
+    ("noise", costs(f"{PAPERS_NOISE} or kind == 'random, as long' or {IN_THE_PLANE}"), YES, UNSURE),
+    ("noise", costs(IN_THE_PLANE), NO, NO),
     ("noise", costs(), UNSURE, UNSURE),
-    ("noise", [*costs((PAPERS_NOISE, 0.4)), put("clean", ALL, above_chance=False)], UNSURE, UNSURE),
-    ("turning", reached("best turn", "to a held-out month"), YES, YES),
-    ("turning", reached("whole activation"), NO, NO),
+    ("noise", [*costs(PAPERS_NOISE), put("clean", ALL, above_chance=False)], UNSURE, UNSURE),
+    ("turning", reached("the ring"), YES, YES),
+    ("turning", reached("the ring", "a shuffled calendar"), YES, UNSURE),
+    ("turning", reached("the whole month"), NO, NO),
     ("turning", reached("no edit"), UNSURE, UNSURE),
-    ("turning", [*reached("best turn"), put("clean", ALL, above_chance=False)], UNSURE, UNSURE),
+    ("turning", [*reached("the ring"), put("clean", ALL, above_chance=False)], UNSURE, UNSURE),
     ("cities", scores((SPHERE, 2)), YES, YES),
     ("cities", scores((SPHERE, 0)), NO, NO),
     ("cities", scores((SPHERE, 0.95)), UNSURE, UNSURE),
@@ -155,9 +168,9 @@ def test_those_cases_have_every_answer_to_both_questions_of_every_claim():
 
 
 def test_with_a_model_of_ones_own_the_answer_is_about_that_model(stored):
-    only_gpt2 = [*circle("curve"), put("verdicts", "model == 'gpt2'", verdict="circular")]
-    assert words("hours", only_gpt2, stored)[1] == NO
-    assert words("hours", only_gpt2, stored, replace(BOOK, own=GPT2))[1] == YES
+    only_olmo = costs(f"{IN_THE_PLANE} or {PAPERS_NOISE} and model == '{OLMO.label}'")
+    assert words("noise", only_olmo, stored)[1] == NO
+    assert words("noise", only_olmo, stored, replace(BOOK, own=OLMO))[1] == YES
 
 
 def test_every_answer_has_its_figures_and_is_short():
