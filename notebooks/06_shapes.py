@@ -9,15 +9,14 @@
 # %% [markdown]
 # # F1: does each kind of time have its own shape?
 #
-# **In part. Where a date or a length of time is read, three model families hold much the same shape, and
-# an untrained network does not.** We see no sign that the hours close into a circle.
+# **Mostly yes. Where a value is read, dates lie on a circle, lengths of time on a logarithmic scale, and years on a half
+# circle.** The hours are in order, but we cannot tell whether they close. Of our three families, only OLMo has read these tasks.
 #
 # The paper's first finding, F1, is that each kind of time has a shape that suits it, and that different
 # models arrive at the same one.
 #
 # You will write the experiment that tests this, run it on a small model, and then read its stored results
-# for larger ones. Here the prompts are ours, and [the next chapter](07_table_four.ipynb) takes the
-# authors'. The chapter runs in about half a minute.
+# for a larger one. The chapter runs in about half a minute.
 
 # %% tags=["parameters"]
 profile = "book"
@@ -189,7 +188,9 @@ def across_models(task, site):
     return charts.panels(cloud, dots, "model", 4).properties(title=title)
 
 
-pictured = [task for task in ("date", "periodic", "date_season") if task in settings.tasks]
+pictured = [
+    task for task in ("date", "periodic", "date_season") if task in settings.tasks
+]
 figure(
     alt.vconcat(*(across_models(task, "LP") for task in pictured)).resolve_scale(
         color="independent"
@@ -199,7 +200,8 @@ figure(
 )
 
 # %% [markdown]
-# PICTURE
+# The pictures reproduce. But their axes were fitted, and the untrained network has blurred copies of them.
+# [The next chapter](07_table_four.ipynb) shows how much of the shape at LP the prompts put there.
 #
 # ## Which shape is there, with no fit?
 #
@@ -250,7 +252,11 @@ figure(
 )
 
 # %% [markdown]
-# VERDICTS
+# **The trained model has an order on all five tasks.** The years of historical events, `notable`, lie on the half circle
+# that the paper reports. The words of those events give no hint of the year, so this order is the model's knowledge.
+#
+# The untrained network has an order only on `periodic`. Each of those prompts names three similar frequencies, and any
+# network that mixes its context then places them alike.
 
 # %% [markdown]
 # ## Do dates close into a circle?
@@ -274,7 +280,8 @@ table(
 show_claim("dates", profile)
 
 # %% [markdown]
-# DATES
+# **Dates are a circle in both trained models, and in no untrained one.** Most of that circle is already in the word
+# vectors, at layer 0.
 #
 # The last table is this claim's row of [the scoreboard](15_scoreboard.ipynb). Its "added circle" is a
 # [positive control](../book/glossary.md#positive-control): we plant one that holds a quarter of the
@@ -285,12 +292,14 @@ show_claim("dates", profile)
 
 # %%
 stored = dates["geometry"].set_index("model")["geometry"]
-names = [each.label for each in (*settings.surveyed, settings.sizes[0], settings.control)]
+names = [
+    each.label for each in (*settings.surveyed, settings.sizes[0], settings.control)
+]
 agreement = sh.compare({name: stored[name] for name in names}).agreement
 agreement.round(1)
 
 # %% [markdown]
-# AGREE
+# The two trained models agree at 0.9, though one is ten times the size of the other and has another tokenizer.
 #
 # ## Where does the ring come from?
 #
@@ -304,7 +313,9 @@ MONTHS = "January February March April May June July August September October No
 
 @study
 def month_pairs(corpus):
-    texts = pd.concat(wikineural("en", part, corpus)["text"] for part in ("val", "test"))
+    texts = pd.concat(
+        wikineural("en", part, corpus)["text"] for part in ("val", "test")
+    )
     names = np.array([texts.str.contains(rf"\b{month}\b") for month in MONTHS], int)
     first, second = np.triu_indices(12, 1)
     shared = (names @ names.T)[first, second]
@@ -335,12 +346,13 @@ table(
 )
 
 # %% [markdown]
-# PAIRS
+# Near months share about twice as many sentences as distant ones. So the text already holds the order of the year, and
+# a ring in the word vectors needs no reasoning. That makes it no less real.
 #
 # ## Long intervals are compressed
 #
 # The paper's Fig. 4 shows days, weeks, months and years evenly spaced. A projection that was fitted to
-# the logarithm looks like that by design, so we repeat the live test in every model.
+# the logarithm looks like that by design, so we repeat the live test on the stored runs.
 
 # %% tags=["hide-input"]
 unseen = held_out_scores(tables["layers"].query("task in ['periodic', 'duration']"))
@@ -353,8 +365,8 @@ table(
 show_claim("lengths", profile)
 
 # %% [markdown]
-# **This holds.** The trained models place an unseen expression far better on a logarithmic scale than on
-# a straight one. The untrained network can tell weeks from months, but not three weeks from six.
+# **This holds.** The trained model places an unseen expression far better on a logarithmic scale than on
+# a straight one. The untrained network can place it on neither.
 #
 # ## Is the clock round?
 #
@@ -373,9 +385,8 @@ figure(
 show_claim("hours", profile)
 
 # %% [markdown]
-# The picture reproduces, but its axes were fitted to a circle. **With no fit, we see no closure:** the
-# hours lie on an open curve, and 23:00 does not come back round to 0:00. A circle that we add to the same
-# states is found in all three models, so the test could have seen one.
+# The picture reproduces, but its axes were fitted to a circle. **With no fit, we see no closure, and cannot rule one
+# out.** The hours are in order. But the gap across midnight is so uncertain that it allows both a half circle and a loop.
 #
 # ## Does the shape travel to the answer?
 #
@@ -395,15 +406,13 @@ lines = charts.curves(flow, "gain", "score above chance", by="site", height=130)
 figure(
     charts.panels(lines, flow, "panel", 2),
     "How well each task's shape can be read at the three sites.",
-    "For date and periodic, TE lies far above LP, and LP above A.",
+    "For date, TE lies far above LP, and LP above A. For periodic, TE and LP are level.",
 )
 
 # %% [markdown]
-# For `periodic` the order is the paper's. The shape is strongest at TE, a weaker copy sits at LP, and it
-# builds up at A in the later layers. But the untrained network also has a copy at LP, so part of this
-# flow needs no learning: attention mixes words such as "weeks" into every later token.
-#
-# For `date` very little leaves TE. That may be because these models cannot pick out the answer's date.
+# For `date` the order is the paper's. The shape is strongest at TE, a weaker copy sits at LP, and little reaches A. For
+# `periodic`, LP is as good as TE. But the untrained network also has a copy at LP, so part of this flow needs no
+# learning: attention mixes words such as "weeks" into every later token.
 #
 # ## Do size and instruction tuning matter?
 #
@@ -443,10 +452,9 @@ figure(
 #
 # ## Take-aways
 #
-# - Where a value is read, lengths of time lie on a logarithmic scale, and dates on a circle, which in
-#   Pythia may not close.
-# - The hours can be projected onto a circle, but we see no sign that they close.
-# - In models that cannot answer, little of a date reaches the last token.
+# - Where a value is read, dates lie on a circle, and lengths of time on a logarithmic scale.
+# - The ring of months is in the word vectors, and its order in the text that they were learned from.
+# - The hours can be projected onto a circle, but that does not show that they close.
 #
 # ## Exercises
 #
@@ -494,36 +502,37 @@ if (profile, n) == ("book", 100):
         )
         assert logs.idxmax() == "TE"
     grid = at_te.pivot(index="task", columns="model", values="verdict")
-    with checking("The three families mostly get the same verdict"):
-        agreed = {"notable": "none", "time_of_day": "curve"}
-        agreed |= dict.fromkeys(["duration", "periodic"], "log_semicircular")
-        differs = grid.loc[list(agreed), trained].ne(pd.Series(agreed), axis=0).stack()
-        assert list(differs.index[differs]) == [("periodic", "gpt2")]
-    with checking("The untrained network has no order on any task"):
-        assert grid[control].isin(["cluster", "none"]).all()
-    with checking("Ours cannot"):
-        assert not tables["accuracy"]["above_chance"].any()
-    with checking("A circle that we add to the same states is found in all three"):
-        added = verdicts.query("task == 'time_of_day' and model.str.endswith('circle')")
-        assert list(added["verdict"]) == ["circular"] * 3
-    with checking("Dates are a circle in GPT-2 and in SmolLM2"):
-        assert set(gaps["verdict"].drop("pythia-410m")) == {"circular"}
-        assert gaps.loc["pythia-410m", ["verdict", "gap"]].tolist() == ["ordered", 0.25]
-    with checking("The layers add at most 0.15"):
-        assert (gaps["best layer"] - gaps["layer 0"]).max() < 0.155
+    is_ordered = ~grid.isin(["cluster", "none", "undecided"])
+    with checking("The trained model has an order on all five tasks"):
+        assert is_ordered[trained].all(axis=None)
+        assert set(grid.loc["notable", trained]) == {"semicircular"}
+    with checking("The untrained network has an order only on `periodic`"):
+        assert list(grid.index[is_ordered[control]]) == ["periodic"]
+    with checking("Dates are a circle in both trained models, and in no untrained one"):
+        closed = gaps[gaps["verdict"] == "circular"]
+        assert list(closed.index) == names[:-1]
+        assert (closed["layer 0"] > 0.8 * closed["best layer"]).all()
+    with checking("The two trained models agree at 0.9"):
+        assert_near(agreement.iloc[0, 1], 0.9, within=0.05)
+    with checking("Near months share about twice as many sentences as distant ones"):
+        assert_near(by_distance[1] / by_distance[6], 2, within=0.3)
+        assert p_near <= 0.01
     with checking("far better on a logarithmic scale than on a straight one"):
-        assert (
-            unseen.xs("log_linear", axis=1, level="shape").loc[trained].min(axis=None)
-            > 3.5
-        )
+        on_logs = unseen.xs("log_linear", axis=1, level="shape")
+        assert on_logs.loc[trained].min(axis=None) > 3 > 1 > on_logs.loc[control].max()
         assert unseen.xs("linear", axis=1, level="shape").max(axis=None) < 2
+    with checking("it allows both a half circle and a loop"):
+        assert set(grid.loc["time_of_day", trained]) == {"ordered"}
     gains = flow.groupby(["panel", "site"])["gain"].max()
     with checking("The shape is strongest at TE, a weaker copy sits at LP"):
+        own = gains[f"date, {trained[0]}"]
+        assert own["TE"] > own["LP"] > 1 > own["A"]
+    with checking(
+        "LP is as good as TE. But the untrained network also has a copy at LP"
+    ):
         own = gains[f"periodic, {trained[0]}"]
-        assert own["TE"] > own["LP"] > own["A"] > 1
-        assert gains[f"periodic, {control}"]["LP"] > 0.5
-    with checking("very little leaves TE"):
-        assert_near(gains[f"date, {trained[0]}"]["LP"], 0, within=0.7)
+        assert_near(own["LP"], own["TE"], within=0.4)
+        assert gains[f"periodic, {control}"]["LP"] > 1
     with checking("At TE, neither changes a verdict or a winner"):
         kinds = (
             cells.query("site == 'TE'").groupby("task")[["winner", "verdict"]].nunique()

@@ -9,9 +9,8 @@
 # %% [markdown]
 # # Table 4 without a model
 #
-# **On the authors' own prompts, a count of each prompt's words reaches the paper's scores on six of its
-# eight tasks.** It does not pick the circle on `date`, where our trained model does, so that winner may
-# be a model's own.
+# **Table 4 reproduces. But on the authors' own prompts, a count of each prompt's words reaches the paper's scores on six
+# of its eight tasks, and picks most of its shapes.** The count never picks the circle of dates.
 #
 # The paper's Table 4 gives, for each task, the shape that fits best at [LP](../book/glossary.md#site),
 # the last token of the prompt, and its [score](../book/glossary.md#score). It is read as a picture of how
@@ -84,18 +83,23 @@ table(
 show_claim("scores", profile)
 
 # %% [markdown]
-# **Mostly they do not.** On six tasks the word counts score at least as high as the lowest of the paper's
-# three main models, on average over the samples.
+# Our model's scores are close to the published ones. **But they mostly need no model.** On six tasks the word counts score
+# at least as high as the lowest of the paper's three main models, on average over the samples.
 #
-# On `duration` they come close. On `time_of_day` they stay at chance, about 1, and the paper's models are
-# only a little above it.
+# On `duration` they come close. On `time_of_day` they stay at chance, about 1, and the models are only a little above it.
+# The untrained network's low scores say little: with 500 prompts in 576 dimensions, the paper's penalty
+# [collapses](04_is_it_real.ipynb#exercises).
 #
-# The paper keeps only the prompts that a model answers correctly. Our small model cannot do the tasks, so
-# that would keep its lucky guesses, and we keep every prompt.
+# The paper keeps only the prompts that a model answers correctly. Like two of its three main models, ours mostly guesses.
+# That filter would keep its lucky guesses, so we keep every prompt.
 
 # %% tags=["hide-input"]
 show_accuracy(
-    {name: rows.query("model in @trained") for name, rows in tables.items() if name in ("accuracy", "filter")}
+    {
+        name: rows.query("model in @trained")
+        for name, rows in tables.items()
+        if name in ("accuracy", "filter")
+    }
 )
 
 # %% [markdown]
@@ -118,11 +122,11 @@ circles = charts.bars(
 figure(
     charts.panels(circles, windows, "prompts"),
     "The circle's score at LP. Whiskers are one standard deviation over folds, and the white dot is the score on shuffled labels. The paper's models have 2.4 to 3.0.",
-    "Two panels of three bars. With close dates all are long, and with independent dates all end near their dots.",
+    "Two panels of three bars. With close dates all pass their dots, and with independent dates all end near them.",
 )
 
 # %% [markdown]
-# **A high score on `date` needs no learning.** With close dates every subject is far above chance. With
+# **A high score on `date` needs no learning.** With close dates every subject is far above its own chance level. With
 # independent dates, all fall to 1.3 or less.
 #
 # ## Do the winners need a model?
@@ -131,12 +135,18 @@ figure(
 # which shape wins for our subjects?
 
 # %% tags=["hide-input"]
-scores = tables["scores"].query("site == 'LP' and model in @subjects and task != 'date_temperature'")
+scores = tables["scores"].query(
+    "site == 'LP' and model in @subjects and task != 'date_temperature'"
+)
 ranked = scores.sort_values("score", ascending=False).groupby(["task", "model", "seed"])
-first, second = (ranked.nth(place).set_index(["task", "model", "seed"]) for place in (0, 1))
+first, second = (
+    ranked.nth(place).set_index(["task", "model", "seed"]) for place in (0, 1)
+)
 is_clear = (first["score"] - second["score"]).reindex(first.index) > first["score_std"]
 winners = (first["shape"] + is_clear.map({True: "*", False: ""})).sort_index()
-winners = winners.groupby(["task", "model"]).agg(lambda each: " or ".join(each.unique()))
+winners = winners.groupby(["task", "model"]).agg(
+    lambda each: " or ".join(each.unique())
+)
 table(
     winners.unstack()[subjects].assign(published=pd.Series(published.REPORTED)),
     "The winner at LP. A star marks a lead that is larger than the winner's standard deviation over folds. Two classes fit every shape, so date_temperature is left out.",
@@ -144,15 +154,15 @@ table(
 show_claim("winners", profile)
 
 # %% [markdown]
-# Leave out the task of two classes. In our model the paper's shape then wins on four tasks of seven. On
-# three of those four, the word counts mostly pick it too.
+# In our model the paper's shape wins on six tasks of seven. Most of those wins are narrow, as the paper itself notes. On five
+# of the six, the word counts mostly pick the same shape.
 #
-# **On `date` the counts never pick the circle, and the trained model does.** So the words explain the
-# size of that score, and not its winner. That is a point for the paper.
+# **On `date` the counts never pick the circle.** They prefer a half circle by a wide margin, since no prompt crosses New Year.
+# In our model the two shapes are level, within the spread over folds. So the words explain the size of that score, and the
+# model brings the closing of the year. That is a point for the paper.
 #
-# The winner still does not show reasoning. The model answers a third of these prompts correctly, which is
-# chance. Its [months lie on a circle](06_shapes.ipynb#do-dates-close-into-a-circle) where they are read,
-# and a mere blend of three close dates would carry that circle to LP.
+# It still does not show reasoning. The model's [months lie on a circle](06_shapes.ipynb#do-dates-close-into-a-circle)
+# where they are read, and a mere blend of three close dates would carry that circle to LP.
 #
 # ## Do better shapes go with better answers?
 #
@@ -164,20 +174,35 @@ show_claim("winners", profile)
 from scipy.stats import spearmanr
 
 by_counts = ours.query("model == 'word counts'").groupby("task")["score"].mean()
-llamas = published.best_shapes().query("model.str.startswith('Llama') and task in @ours.task")
+llamas = published.best_shapes().query(
+    "model.str.startswith('Llama') and task in @ours.task"
+)
 answered = tables["accuracy"].rename(columns={"share": "accuracy"})
 own = ours.query("model in @trained").merge(answered, on=["model", "task"])
 correlations = {}
 for name, rows in {"the paper's Llamas": llamas, "ours": own}.items():
     rows = rows.query("task != 'date_temperature'")
-    for source, values in {"its own": rows["score"], "the word counts'": rows["task"].map(by_counts)}.items():
+    for source, values in {
+        "its own": rows["score"],
+        "the word counts'": rows["task"].map(by_counts),
+    }.items():
         rho, p = spearmanr(values, rows["accuracy"])
         correlations[name, source] = {"cases": len(rows), "ρ": rho, "p": p}
-correlations = pd.DataFrame(correlations).T.rename_axis(["accuracy of", "score"]).astype({"cases": int})
-table(correlations, "Spearman's correlation of accuracy with the score, over models and tasks, without date_temperature.")
+correlations = (
+    pd.DataFrame(correlations)
+    .T.rename_axis(["accuracy of", "score"])
+    .astype({"cases": int})
+)
+table(
+    correlations,
+    "Spearman's correlation of accuracy with the score, over models and tasks, without date_temperature.",
+)
 
 # %% [markdown]
-# CORR
+# The published correlation is there in the published table. But it is as strong with the word counts' scores, which know
+# nothing of any model. So it may only say that the tasks about classes are both easier and higher in score.
+#
+# Our model cannot test it, since it is near chance on every task. Its correlation comes from how far it falls below chance.
 #
 # ## What this does not show
 #
@@ -228,7 +253,7 @@ print(f"An invented calendar scores {scrambled:.1f}, and the true one {counted:.
 from shapehappens.experiments.pages.checks import assert_near, checking
 
 if profile == "book":
-    lead = "SmolLM2-135M-Instruct"
+    (lead,) = trained
     with checking("The counts do better"):
         assert (
             counted > 3
@@ -246,26 +271,27 @@ if profile == "book":
     with checking("they come close"):
         assert_near(means["duration"], lowest["duration"], within=0.15)
         assert_near(means["time_of_day"], 1, within=0.05)
-    with checking("Our small model cannot do the tasks"):
-        assert not tables["accuracy"]["above_chance"].any()
-    by_window = windows.groupby("prompts")["score"]
-    with checking("With close dates every subject is far above chance"):
-        assert by_window.min()["dates within 30 days"] > 1.7
+    with checking("ours mostly guesses"):
+        assert own["accuracy"].max() < 0.4
+    with checking("With close dates every subject is far above its own chance level"):
+        close = windows[windows["prompts"] == drawn["authors"]]
+        assert len(close) == 3 and close.eval("score - shuffled").min() > 1
     with checking("all fall to 1.3 or less"):
-        assert by_window.max()["independent dates"] < 1.35
-    with checking("the counts never pick the circle, and the trained model does"):
-        on_date = ours.query("task == 'date'").groupby("model")["wins"].any()
-        assert on_date[lead] and not on_date["word counts"]
-    with checking(
-        "wins on four tasks of seven. On three of those four, the word counts"
-    ):
-        wins = ours.query("task != 'date_temperature'").pivot_table(
-            "wins", "task", "model"
-        )
-        assert (
-            wins[lead].sum() == 4
-            and (wins[lead] * wins["word counts"] > 0.5).sum() == 3
-        )
+        assert windows.groupby("prompts")["score"].max()[drawn["ours"]] < 1.35
+    wins = ours.query("task != 'date_temperature'").pivot_table("wins", "task", "model")
+    with checking("wins on six tasks of seven. Most of those wins are narrow"):
+        assert wins[lead].sum() == 6
+        assert is_clear.xs(lead, level="model").sum() <= 3
+    with checking("On five of the six, the word counts mostly pick the same shape"):
+        assert (wins[lead] * wins["word counts"] > 0.5).sum() == 5
+    on_date = ours.query("task == 'date'").set_index("model")
+    with checking("They prefer a half circle by a wide margin"):
+        assert on_date.loc["word counts", "behind"].min() > 0.7
+        assert on_date.loc["word counts", "winner"].str.endswith("semicircular").all()
+    with checking("In our model the two shapes are level"):
+        assert on_date.loc[lead, "behind"] < on_date.loc[lead, "score_std"]
+    with checking("it is as strong with the word counts' scores"):
+        assert_near(correlations["ρ"]["the paper's Llamas"], 0.51, within=0.1)
     with checking("You should see a score near 1"):
         assert without < 1.4
     with checking("you should see the score fall, but stay above chance"):

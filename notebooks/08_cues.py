@@ -7,7 +7,16 @@
 # ---
 
 # %% [markdown]
-# HEAD
+# # F2: does the question reshape it?
+#
+# **A little. A question about the weather bends the ring of months in all three families, but no question that we asked
+# replaces it.** The paper's own clusters do reproduce, but they are there with the question alone, with no dates at all.
+#
+# The paper's second finding, F2, is that a model reshapes what it has read to suit the question: a circle to put dates
+# in order, and clusters to sort them into seasons.
+#
+# You will reproduce that picture, see a control explain it, and then test the idea with questions that give nothing away.
+# The chapter runs in about half a minute.
 
 # %% tags=["parameters"]
 profile = "book"
@@ -118,7 +127,9 @@ table(scores, "The score at LP of the shape that suits each cue.", digits=1)
 show_claim("clusters", profile)
 
 # %% [markdown]
-# CUED
+# The paper's pictures reproduce, with scores as high as the published ones. The control works: with the dates deleted, the
+# circle goes. **But the clusters are just as clean with no dates at all,** and then even the untrained network has them. So
+# they cannot show that the dates were reshaped.
 #
 # ## Questions that never name their answer
 #
@@ -310,7 +321,8 @@ figure(
 )
 
 # %% [markdown]
-# RINGS
+# In the trained models the ring reaches the last token under every question. It never falls apart into four seasons, or into
+# two kinds of weather. To see whether it bends, we need the numbers.
 
 # %% tags=["hide-input"]
 show_accuracy({"accuracy": asked["accuracy"].query("model in @trained")}, by="question")
@@ -340,3 +352,55 @@ show_claim("questions", profile)
 
 # %% [markdown]
 # BENDS
+#
+# ## What this does not show
+#
+# We read one layer, and prompts of one statement. The paper's prompts are harder, and might call for more reshaping. Nor does a
+# bend show that the answer depends on it: for that, see [the next chapter](09_interventions.ipynb).
+#
+# ## Take-aways
+#
+# - The paper's clusters need no context, because its cues name the class. Delete the context before you credit it.
+# - A question that names no class can still bend the ring towards its answer.
+#
+# ## Exercises
+#
+# **Set the cue against the context.** (Medium, 15 minutes.) Join each live prompt's statements to another
+# prompt's cue. Which prompt's season does LP follow? *Hint:* pass a table of the new texts to
+# `SMALL.record`, and score `cluster` under both sets of labels. You should see the cue win.
+
+# %% tags=["hide-cell", "solution"]
+# Solution
+moved = pd.concat([seasons[1:], seasons[:1]], ignore_index=True)
+statements = [row.text.removesuffix(row.cue) for row in seasons.itertuples()]
+crossed = SMALL.record(pd.DataFrame({"text": statements + moved["cue"]}), layers=[15])[
+    "LP"
+]
+follows = {}
+for name, rows in {"the cue": moved, "the statements": seasons}.items():
+    follows[name] = sh.sweep(crossed, rows["label"], "cluster")["score"].item()
+    print(f"The season of {name} scores {follows[name]:.1f}.")
+
+# %% tags=["remove-cell", "checks"]
+# What the prose above claims.
+from shapehappens.experiments.pages.checks import checking
+
+if (profile, n) == ("book", 60):
+    with checking("The cue alone scores no lower"):
+        assert live["score"]["cue alone"] >= live["score"]["whole prompt"] > 2
+    with checking("with the dates deleted, the circle goes"):
+        circle = scores.loc["date", lead]
+        assert circle["whole prompt"] > 2.4 > 1 > circle["cue alone"]
+    with checking("the clusters are just as clean with no dates at all"):
+        clusters = scores.loc["date_season"]
+        assert clusters["cue alone"][lead] >= clusters["whole prompt"][lead] > 6.9
+        assert clusters["cue alone"].min() > 4
+    with checking("the ring reaches the last token under every question"):
+        rings = at_lp[["ring_before", "ring_after"]].query("model in @trained")
+        assert rings.min(axis=None) > 0.4
+    verdicts = at_lp["verdict"].unstack("question")
+    with checking("bends the ring of months in all three families"):
+        assert set(verdicts["weather"][trained]) == {"bends"}
+        assert "replaces" not in set(at_lp["verdict"])
+    with checking("You should see the cue win"):
+        assert follows["the cue"] > follows["the statements"] + 0.5

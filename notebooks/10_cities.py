@@ -130,7 +130,9 @@ settings = get_profile(profile)
 subjects = [*settings.surveyed, settings.control]
 authors = AuthorsPrompts(settings.corpus("shape_happens/"))
 sizes = {"n": settings.n, "pool": settings.pool}
-cities.over(model=subjects, prompts=authors, permutations=settings.permutations, **sizes)
+cities.over(
+    model=subjects, prompts=authors, permutations=settings.permutations, **sizes
+)
 
 # %%
 tables = results("cities", profile)

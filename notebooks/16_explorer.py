@@ -285,7 +285,9 @@ def gallery(task, site, models):
 
     fit = f'fitted to {REPORTED[task]} with our penalty, alpha="auto"'
     return alt.vconcat(
-        side_by_side(clouds(dots, task, size), f"{task} at {site}: held-out prompts,", fit),
+        side_by_side(
+            clouds(dots, task, size), f"{task} at {site}: held-out prompts,", fit
+        ),
         side_by_side(ranking, "Scores with the paper's penalty, α = 0.1"),
     ).resolve_scale(color="independent")
 
