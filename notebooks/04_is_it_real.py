@@ -250,7 +250,7 @@ figure(
 # ## What a verdict does not show
 #
 # - **That the order was learned.** On the paper's prompts about frequencies, even the untrained twin gets
-#   an ordered shape. The order is really there, but the prompts put it there: each names three similar frequencies.
+#   an ordered shape. The order is really there, but the prompts put it there: similar frequencies share words, and occur together.
 # - **That there is nothing, when it says "no shape".** Alignment weighs directions by their variance, so
 #   it can miss a faint feature. If a probe can read one, the verdict is "undecided". To believe a "no" we need a [**positive
 #   control**](../book/glossary.md#positive-control): a case in which the effect is known to be there, and

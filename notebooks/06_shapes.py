@@ -195,8 +195,8 @@ figure(
     alt.vconcat(*(across_models(task, "LP") for task in pictured)).resolve_scale(
         color="independent"
     ),
-    "Held-out prompts at LP, in the layer that scores best. The axes were fitted to the shape. A line has one component, so there the height of a point is random.",
-    "Dates form a ring, frequencies a line and seasons four clusters. The untrained network has blurred copies.",
+    "Held-out prompts at LP, in the layer that scores best. The axes were fitted to the shape. A line has one component, so there the height of a point is random. Four clusters need three, so two of them overlap.",
+    "Dates form a ring, frequencies a line and seasons tight clusters. The untrained network has blurred copies.",
 )
 
 # %% [markdown]
@@ -253,10 +253,10 @@ figure(
 
 # %% [markdown]
 # **The trained model has an order on all five tasks.** The years of historical events, `notable`, lie on the half circle
-# that the paper reports. The words of those events give no hint of the year, so this order is the model's knowledge.
+# that the paper reports. That order is faint, but the untrained network has none of it.
 #
-# The untrained network has an order only on `periodic`. Each of those prompts names three similar frequencies, and any
-# network that mixes its context then places them alike.
+# The untrained network has an order only on `periodic`. Similar frequencies share words such as "weeks", and occur in the same
+# prompts, so any network places them alike.
 
 # %% [markdown]
 # ## Do dates close into a circle?

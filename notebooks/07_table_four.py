@@ -83,7 +83,7 @@ table(
 show_claim("scores", profile)
 
 # %% [markdown]
-# Our model's scores are close to the published ones. **But they mostly need no model.** On six tasks the word counts score
+# Our model's scores lie among the published ones, or a little below. **But they mostly need no model.** On six tasks the word counts score
 # at least as high as the lowest of the paper's three main models, on average over the samples.
 #
 # On `duration` they come close. On `time_of_day` they stay at chance, about 1, and the models are only a little above it.
@@ -154,8 +154,8 @@ table(
 show_claim("winners", profile)
 
 # %% [markdown]
-# In our model the paper's shape wins on six tasks of seven. Most of those wins are narrow, as the paper itself notes. On five
-# of the six, the word counts mostly pick the same shape.
+# In our model the paper's shape wins on six tasks of seven. Four of those wins are clear. But on five of the six, the word
+# counts mostly pick the same shape. On `time_of_day` they do so at chance, since the circle has the highest chance level.
 #
 # **On `date` the counts never pick the circle.** They prefer a half circle by a wide margin, since no prompt crosses New Year.
 # In our model the two shapes are level, within the spread over folds. So the words explain the size of that score, and the
@@ -196,13 +196,14 @@ correlations = (
 table(
     correlations,
     "Spearman's correlation of accuracy with the score, over models and tasks, without date_temperature.",
+    digits=3,
 )
 
 # %% [markdown]
-# The published correlation is there in the published table. But it is as strong with the word counts' scores, which know
+# The published correlation is there in the published table. But it is at least as strong with the word counts' scores, which know
 # nothing of any model. So it may only say that the tasks about classes are both easier and higher in score.
 #
-# Our model cannot test it, since it is near chance on every task. Its correlation comes from how far it falls below chance.
+# Our model cannot test it, since it is near chance or below it on every task.
 #
 # ## What this does not show
 #
@@ -279,10 +280,10 @@ if profile == "book":
     with checking("all fall to 1.3 or less"):
         assert windows.groupby("prompts")["score"].max()[drawn["ours"]] < 1.35
     wins = ours.query("task != 'date_temperature'").pivot_table("wins", "task", "model")
-    with checking("wins on six tasks of seven. Most of those wins are narrow"):
+    with checking("wins on six tasks of seven. Four of those wins are clear"):
         assert wins[lead].sum() == 6
-        assert is_clear.xs(lead, level="model").sum() <= 3
-    with checking("On five of the six, the word counts mostly pick the same shape"):
+        assert is_clear.xs(lead, level="model").sum() == 4
+    with checking("on five of the six, the word counts mostly pick the same shape"):
         assert (wins[lead] * wins["word counts"] > 0.5).sum() == 5
     on_date = ours.query("task == 'date'").set_index("model")
     with checking("They prefer a half circle by a wide margin"):
@@ -290,8 +291,10 @@ if profile == "book":
         assert on_date.loc["word counts", "winner"].str.endswith("semicircular").all()
     with checking("In our model the two shapes are level"):
         assert on_date.loc[lead, "behind"] < on_date.loc[lead, "score_std"]
-    with checking("it is as strong with the word counts' scores"):
-        assert_near(correlations["ρ"]["the paper's Llamas"], 0.51, within=0.1)
+    with checking("it is at least as strong with the word counts' scores"):
+        by_own, by_words = correlations["ρ"]["the paper's Llamas"]
+        assert_near(by_own, 0.51, within=0.01)
+        assert by_words >= by_own
     with checking("You should see a score near 1"):
         assert without < 1.4
     with checking("you should see the score fall, but stay above chance"):

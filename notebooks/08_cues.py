@@ -9,8 +9,8 @@
 # %% [markdown]
 # # F2: does the question reshape it?
 #
-# **A little. A question about the weather bends the ring of months in all three families, but no question that we asked
-# replaces it.** The paper's own clusters do reproduce, but they are there with the question alone, with no dates at all.
+# **In part. A question about the weather bends the ring of months in all three families, and no question that we asked
+# replaces it.** The paper's own clusters reproduce, but they are there with the question alone, with no dates at all.
 #
 # The paper's second finding, F2, is that a model reshapes what it has read to suit the question: a circle to put dates
 # in order, and clusters to sort them into seasons.
@@ -119,8 +119,8 @@ def under(task):
 
 figure(
     alt.hconcat(*map(under, CUES)),
-    f"Held-out prompts in {lead}, on axes that were fitted to the shape that suits each cue, as in the paper's Fig. 5. Warm and cold have one component, so the height of their points is random.",
-    "A ring, four clusters and two bands. With the cue alone the ring goes, and the clusters and bands remain.",
+    f"Held-out prompts in {lead}, on axes that were fitted to the shape that suits each cue, as in the paper's Fig. 5. Two of the four seasons overlap in this view. Warm and cold have one component, so the height of their points is random.",
+    "A ring, tight clusters and two bands. With the cue alone the ring goes, and the clusters and bands remain.",
 )
 scores = cued["scores"].pivot_table("score", ["task", "model"], "reading", sort=False)
 table(scores, "The score at LP of the shape that suits each cue.", digits=1)
@@ -303,26 +303,21 @@ shown = [*trained, settings.control.label]
 months = asked["points"].groupby(["model", "question", "month"], sort=False)
 months = months[["x", "y"]].mean().round(2).loc[shown].reset_index()
 months["name"] = [MONTHS[month][:3] for month in months["month"]]
-
-
-def rings_of(model):
-    rows = months[months["model"] == model].drop(columns="model")
-    colour = cycle_colour("month", 12, "month").legend(None)
-    dots = charts.scatter(rows, colour, size=190, marked="name", titles=(None, None))
-    path = alt.Chart(rows).mark_line(color="#999999", strokeWidth=1)
-    path = path.encode(x="x:Q", y="y:Q", order="month:Q")
-    return charts.panels(path + dots, rows, "question").properties(title=model)
-
-
+months["panel"] = months.pop("model") + ": " + months.pop("question")
+colour = cycle_colour("month", 12, "month").legend(None)
+dots = charts.scatter(months, colour, size=205, marked="name", titles=(None, None))
+path = alt.Chart(months).mark_line(color="#999999", strokeWidth=1)
+path = path.encode(x="x:Q", y="y:Q", order="month:Q")
 figure(
-    alt.vconcat(*map(rings_of, shown)),
+    charts.panels(path + dots, months, "panel"),
     "The twelve months at LP under each question, averaged over the wordings. The axes are the two directions in which the months differ most, and were fitted to no shape. The line runs from January to December.",
     "In each trained model the months go round in order under all three questions. In the untrained network they are a tangle.",
 )
 
 # %% [markdown]
 # In the trained models the ring reaches the last token under every question. It never falls apart into four seasons, or into
-# two kinds of weather. To see whether it bends, we need the numbers.
+# two kinds of weather. But asked about the weather, it grows longer from
+# winter to summer.
 
 # %% tags=["hide-input"]
 show_accuracy({"accuracy": asked["accuracy"].query("model in @trained")}, by="question")
@@ -351,7 +346,12 @@ table(
 show_claim("questions", profile)
 
 # %% [markdown]
-# BENDS
+# All three models answer all three questions well. **Asked about the weather, each bends its ring:** the difference between warm
+# and cold months gains 10% to 14% of the variance. That is far from two clusters. Most of the variance stays on the ring.
+#
+# **For the seasons we cannot tell.** SmolLM3 and Granite lean towards them, with p-values that just miss our level of 1%. So
+# does one untrained network, by luck. OLMo does not lean at all, but there the test also misses the faintest planted clusters.
+# The scoreboard's rule pools the two questions, so it stays undecided.
 #
 # ## What this does not show
 #
@@ -402,5 +402,14 @@ if (profile, n) == ("book", 60):
     with checking("bends the ring of months in all three families"):
         assert set(verdicts["weather"][trained]) == {"bends"}
         assert "replaces" not in set(at_lp["verdict"])
+    with checking("All three models answer all three questions well"):
+        assert asked["accuracy"].query("model in @trained")["share"].min() > 0.8
+    with checking("gains 10% to 14% of the variance"):
+        weather = at_lp.loc["weather"].loc[trained]
+        assert weather["mean"].between(0.095, 0.145).all()
+        assert weather["ring_after"].min() > 0.6
+    with checking("For the seasons we cannot tell"):
+        assert set(verdicts["season"][trained]) == {"cannot tell"}
+        assert at_lp.loc["season", "p"].between(0.01, 0.05).sum() == 3
     with checking("You should see the cue win"):
         assert follows["the cue"] > follows["the statements"] + 0.5

@@ -197,8 +197,6 @@ noised = results("noise", profile)
 # ## Does the paper's result reproduce?
 
 # %% tags=["hide-input"]
-import altair as alt
-
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, table
 from shapehappens.experiments.pages.verdicts import show_claim

@@ -9,7 +9,7 @@
 # %% [markdown]
 # # Is there a globe in the model?
 #
-# **Small models hold a real, round map of the world, but it fits a cylinder as well as a sphere.** The
+# **The model holds a real, round map of the world, but it fits a cylinder as well as a sphere.** The
 # paper's sphere wins against the cylinder of the authors' code, which has no height.
 #
 # A [label](../book/glossary.md#label) can have more than one number. The paper tries four shapes for the
@@ -163,15 +163,17 @@ table(
     ),
     "The paper's score at RC. The last column is our own cylinder.",
 )
-show_accuracy(tables)
+show_accuracy(
+    {name: rows.query("model != @compared[-1]") for name, rows in tables.items()}
+)
 show_claim("cities", profile)
 
 # %% [markdown]
-# **With the authors' shapes, their table reproduces.** The sphere wins in all three of our models, with
-# scores as high as the published ones.
+# **With the authors' shapes, their ranking reproduces.** The sphere wins, with a lower score than in the
+# paper's larger models.
 #
-# **Against a cylinder with height, it does not win.** That cylinder is a shade ahead in each model, by
-# less than the scores vary between folds. So the sphere's lead does not show a globe.
+# **Against a cylinder with height, it does not win.** That cylinder is a shade ahead, by less than the
+# scores vary between folds. So the sphere's lead does not show a globe.
 #
 # Nor does the lead alone show learning. The untrained network has it too, though at far lower scores.
 #
@@ -183,11 +185,18 @@ show_claim("cities", profile)
 unseen = charts.with_spread(
     tables["scores"].query("held_out == 'cities' and site == 'CC'")
 )
-ranking = charts.bars(unseen, "score", SCORE, control="shuffled", width=115, step=14)
+ranking = charts.bars(
+    unseen,
+    "score",
+    SCORE,
+    control="shuffled",
+    width=min(230, 460 // len(compared)),
+    step=18,
+)
 figure(
     charts.panels(ranking, unseen, "model", 4),
     "Scores on unseen cities at CC, with the default penalty. Whiskers are one standard deviation over folds; the white dot is the score on shuffled labels.",
-    "Four panels of five bars. In the trained models the bars pass their dots.",
+    "A panel of five bars for each model. Only with training do the bars pass their dots.",
 )
 verdicts = tables["verdicts"].set_index(["model", "site"])
 ties = verdicts["ties"].map(
@@ -200,14 +209,16 @@ table(
 )
 
 # %% [markdown]
-# Now training shows. Every trained model is well past its dots, and the untrained one sits on them.
+# Now training shows. The trained model is well past its dots, and the untrained one sits on them.
 #
 # The round shapes beat the flat map, but most of their lead is there on shuffled labels too.
 #
-# `discover` has no such bias, and it also prefers a round shape: longitude wraps around. It cannot choose
-# between the sphere and our cylinder. They differ most near the poles, where no cities are.
+# `discover` has no such bias, and it also prefers a round shape: longitude wraps around. It leans to our
+# cylinder, which differs from the sphere most near the poles, where no cities are.
 #
-# The untrained network gets no shape: it can only tell the cities' names apart.
+# But it finds a shape in the untrained network too, in the word vectors. The authors' cities are mostly small
+# towns, and names that end alike, such as Icatu and Manhuaçu, tend to share a language and a region. So a
+# verdict alone does not show that a map was learned.
 #
 # ## The model's map
 
@@ -246,14 +257,14 @@ panels += [world(placed[placed["model"] == model], model) for model in compared]
 figure(
     alt.concat(*panels, columns=2),
     "Unseen cities as placed from CC, coloured by their true continent, as in the paper's Fig. 16.",
-    "World maps. The trained models keep continents roughly apart; the untrained one mixes them.",
+    "World maps. The trained model keeps the continents roughly apart; the untrained one mixes them.",
 )
 km = tables["map"].pivot_table("km", "model", "site", "median").loc[compared]
 table(km.round(-1), "The median error over unseen cities, in kilometres.", digits=0)
 
 # %% [markdown]
-# SmolLM2 and Pythia miss an unseen city by a median of about 2,000 km, and GPT-2 by nearly twice that.
-# The untrained network misses by over 8,000 km.
+# OLMo misses an unseen city by a median of about 2,000 km, and keeps the continents apart. The untrained
+# network misses by over 5,000 km.
 #
 # ## Two features on one plane
 #
@@ -323,17 +334,15 @@ table(
 )
 
 # %% [markdown]
-# The plane is there at TE, in all three families. At LP both of its axes are much weaker.
-#
-# The length is the easy axis: even the untrained network has most of it, from the unit's word. The start
-# date was read a few tokens earlier, and only the trained models carry it along.
+# The plane is there, at TE and at LP. The length is the easy axis: even the untrained network has most of it,
+# from the unit's word. At LP it has most of the start too, since a prompt's three dates lie close together.
 #
 # This shows that both features can be read from one token. It does not show that the model combines them,
 # and its accuracy on the task is at chance.
 #
 # ## Take-aways
 #
-# - Small models hold a real map, which extends to cities that the fit never saw.
+# - The model holds a real map, which extends to cities that the fit never saw.
 # - It is round, but our data cannot tell a sphere from a cylinder.
 # - One token can hold two features of time, each on an axis of its own.
 #
@@ -375,11 +384,11 @@ if (profile, n) == ("book", 120):
     trained, control = compared[:-1], compared[-1]
     with checking("every shape beats its shuffled labels"):
         assert (live["score"] > live["shuffled"]).all()
-    with checking("The sphere wins in all three of our models"):
+    with checking("The sphere wins, with a lower score"):
         assert set(ours.drop(columns="cylinder with height").idxmax(axis=1)) == {
             "sphere"
         }
-    with checking("That cylinder is a shade ahead in each model"):
+    with checking("That cylinder is a shade ahead"):
         spread = at_rc.query("shape == 'sphere'").set_index("model")["score_std"]
         assert (
             ((ours["cylinder with height"] - ours["sphere"]) / spread)[trained]
@@ -388,32 +397,27 @@ if (profile, n) == ("book", 120):
         )
     with checking("most of their lead is there on shuffled labels too"):
         chance = unseen.groupby("shape")["shuffled"].mean()
-        assert 0.35 < chance["sphere"] - chance["flat"] < 0.6
+        leads = unseen.query("model in @trained").groupby("shape")["score"].mean()
+        assert chance["sphere"] - chance["flat"] > (leads["sphere"] - leads["flat"]) / 2
     with checking(
-        "Every trained model is well past its dots, and the untrained one sits on them"
+        "The trained model is well past its dots, and the untrained one sits on them"
     ):
         gains = unseen.set_index("model").eval("score - shuffled")
         assert gains[trained].min() > 0.3 and gains[control].abs().max() < 0.1
-    with checking("It cannot choose between the sphere and our cylinder"):
-        assert set(words.loc[trained].stack()) <= {
-            "sphere (or cylinder)",
-            "cylinder (or sphere)",
-        }
-    with checking("The untrained network gets no shape"):
-        assert set(words.loc[control]) <= {"cluster", "none"}
-    with checking("miss an unseen city by a median of about 2,000 km"):
-        assert_near(km["CC"][trained], [2000, 3800, 2000], within=300)
-        assert km["CC"][control] > 8000
+    with checking("It leans to our cylinder"):
+        assert set(verdicts["verdict"][trained]) == {"cylinder"}
+    with checking("it finds a shape in the untrained network too, in the word vectors"):
+        assert verdicts.loc[control].eval("verdict == 'sphere' and layer == 0").all()
+    with checking("misses an unseen city by a median of about 2,000 km"):
+        assert_near(km["CC"][trained], 2000, within=200)
+        assert km.loc[control].min() > 5000
     with checking("Sixty prompts are enough for the length"):
         assert recovered["r2_length"]["TE"] > 0.8 > 0.5 > recovered["r2_start"]["TE"]
-    with checking("only the trained models carry it along"):
-        at_te = plane.loc["TE"]
-        assert at_te["r2_length"].min() > 0.7 and at_te.loc[control, "r2_start"] < 0.1
-        assert (
-            at_te.loc[trained, "r2_start"].min()
-            > 0.6
-            > plane.loc["LP", "r2_start"].max()
-        )
+    with checking("The plane is there, at TE and at LP"):
+        assert plane.query("model in @trained")["r2_start"].min() > 0.5
+    with checking("At LP it has most of the start too"):
+        assert plane["r2_length"].min() > 0.7
+        assert plane.loc[("LP", control), "r2_start"] > 0.5
     with checking("You should see that they ask for almost the same thing"):
         assert apart.corr().loc["sphere", "cylinder with height"] > 0.95
     with checking("You should see the score fall"):

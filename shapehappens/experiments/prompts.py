@@ -40,7 +40,7 @@ def _hours(rows: pd.DataFrame) -> pd.Series:
 
 
 class _File(NamedTuple):
-    """One of the authors' files. Each named group of `sites` is sought in the answer's statement."""
+    """A file of the authors'. Each named group of `sites` is sought in the answer's statement."""
 
     name: str
     sites: str

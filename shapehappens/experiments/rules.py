@@ -194,9 +194,10 @@ def questions(tables: Tables, settings: Profile) -> Answers:
     said, gains = (each.xs("LP", level="reading") for each in (reshaping(tables), bends(tables)))
     own = said[said.index.isin(cases)]
     is_changed, is_alone = own.isin(CHANGED), own == "leaves alone"
+    changed = is_changed.groupby("question").sum()
     ours = (
-        f"Its classes gain {span(100 * gains['mean'][own.index], 0)}% of the variance. They replace "
-        f"the ring in {(own == 'replaces').sum()} of {len(own)} cases"
+        f"Its classes gain {span(100 * gains['mean'][own.index], 0)}% of the variance. Models in "
+        f"which that is clear: {', '.join(f'{n} for the {name}' for name, n in changed.items())}"
     )
     twins = said[said.index.get_level_values("model").str.contains("untrained")]
     by_luck = twins.isin(CHANGED).groupby("question").any()
@@ -212,7 +213,7 @@ def questions(tables: Tables, settings: Profile) -> Answers:
 
 
 def _by_model(effect: pd.Series, positive: pd.Series, figures: str) -> Answer:
-    """A model counts against if the effect is not seen, and is clearly below its positive control."""
+    """A model counts against if the effect is unseen, and clearly below its positive control."""
     if effect.empty:
         return _answer(effect, effect, figures)
     own, other = with_interval(effect, ["model"]), with_interval(positive, ["model"])

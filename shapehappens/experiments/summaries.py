@@ -57,7 +57,7 @@ def right_answers(noise: Tables) -> pd.DataFrame:
 
 
 def telling_prompts(noise: Tables) -> pd.DataFrame:
-    """Keep `right_answers` where a model beats chance. Where an hour was edited, skip its minutes."""
+    """Keep `right_answers` where a model beats chance. Of a time, keep the hour's edits alone."""
     clean, right = noise["clean"], right_answers(noise)
     has_hour = clean["task"].isin(clean.query("site == 'HR'")["task"])
     telling = clean[clean["above_chance"] & (~has_hour | (clean["site"] == "HR"))]
