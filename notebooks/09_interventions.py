@@ -429,4 +429,79 @@ table(
 show_claim("turning", profile)
 
 # %% [markdown]
-# TURNS
+# **Two dimensions can set the answer.** Turn the ring by half a year, and 61% to 92% of the answers turn with it. Over all turns,
+# the true ring does better than a shuffled calendar in every family, and `causal_test` agrees.
+#
+# **But the models do not read the angle.** Our reader of the angle follows every turn, and no model follows a turn of one month
+# forward. SmolLM3 and Granite behave much like the reader of the nearest month. That reader follows half a turn because the ring is
+# most of what separates opposite months. OLMo lies between the two.
+#
+# ## What this does not show
+#
+# The answer follows the ring, but that does not show that the model *computes* on it. A model that only copies the month follows
+# too, and so does a reader that knows no ring. [Feucht et al. (2026)](../book/sources.md) look further into that question.
+#
+# We also edit one token in one layer, and the turns use an easier task than the paper's. Its other argument for F3, that better
+# shapes go with better answers, is [in the chapter on Table 4](07_table_four.ipynb#do-better-shapes-go-with-better-answers).
+#
+# ## Take-aways
+#
+# - A control edit must be as long as the edit that it stands beside.
+# - The answer depends on the plane of the ring, and follows its large turns.
+# - Give a causal test to a reader whose workings you know, before you say what it shows.
+#
+# ## Exercises
+#
+# **Predict the length of the published control.** (Medium, 10 minutes.) Work it out for any $m$, $d$ and
+# σ, and compare with `through_random_maps`. *Hint:* for a Gaussian $m \times d$ matrix, $G G^\top \approx
+# d I$.
+
+# %% tags=["hide-cell", "solution"]
+# Solution
+generator = np.random.default_rng(0)
+epsilon = 50 * generator.normal(size=(200, 2))
+predicted = 50 * np.sqrt(2 / 576)  # σ √(m / d): the states' size plays no part
+measured = length(through_random_maps(epsilon, 576, generator))
+print(f"Predicted {predicted:.1f}, measured {measured:.1f}.")
+
+# %% [markdown]
+# **When is it too late?** (Hard, 20 minutes.) Exchange the states at TE of two prompts about different
+# months, at each of several layers. *Hint:* `Replay.run` also takes a function of the states. You should
+# see the exchange stop working near the top.
+
+# %% tags=["hide-cell", "solution"]
+# Solution
+network, tokenizer = SMALL.load()
+pair = sh.make_task("next_month", 96)[48:].drop_duplicates("group")[:2]
+both = sh.Replay(network, pair, site="TE", tokenizer=tokenizer)
+print("No edit:", *both.clean.answers["predicted"])
+answers = {}
+for layer in (1, 10, 20, 25, 30):
+    answers[layer] = list(both.run(lambda x: x[::-1], layer).answers["predicted"])
+    print(f"Layer {layer}:", *answers[layer])
+
+# %% tags=["remove-cell", "checks"]
+# What the prose above claims.
+from shapehappens.experiments.pages.checks import assert_near, checking
+
+if (profile, n) == ("book", 48):
+    with checking(
+        "The SMDS noise costs accuracy, and the published control costs none"
+    ):
+        assert harmed["correct"][SMDS] < harmed["correct"]["clean"] - 0.15
+        assert harmed["correct"][PUBLISHED] > harmed["correct"]["clean"] - 0.05
+        assert harmed["length"][SMDS] > 5 * harmed["length"][PUBLISHED]
+    # CHECKS
+    by_model = by_turn["the model"].unstack("turn")
+    with checking("61% to 92% of the answers turn with it"):
+        assert_near([by_model[6].min(), by_model[6].max()], [0.61, 0.92], within=0.005)
+    with checking("the true ring does better than a shuffled calendar in every family"):
+        assert (overall["the ring"] > overall["a shuffled calendar"]).all()
+        assert set(tested["verdict"]) == {"used"}
+    with checking("no model follows a turn of one month forward"):
+        assert by_turn["the angle"].min() == 1 and by_model[1].max() == 0
+    with checking("A model that only copies the month follows too"):
+        assert overall.loc[0, "the ring"].min() > 0.15
+    with checking("You should see the exchange stop working near the top"):
+        clean = list(both.clean.answers["predicted"])
+        assert answers[1] == clean[::-1] and answers[30] == clean

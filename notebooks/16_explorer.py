@@ -249,7 +249,7 @@ figure(
 # - On `date` at TE, go to layer 0 and switch to the untrained network. The ring is just as clean.
 #   Now slide: training is what keeps it.
 # - On `date_season` at LP, step through the first few layers. Layer 0 is one dot, since every prompt
-#   ends in the same word. Four clusters appear as soon as that word has read the season in the cue.
+#   ends in the same word. Clusters appear as soon as that word has read the season in the cue.
 # - On `time_of_day`, go from TE to LP, and watch the ring dissolve.
 #
 # ## The gallery
@@ -309,7 +309,7 @@ show(
 )
 
 # %% [markdown]
-# At LP, the paper's site, the class tasks give the crispest pictures, with or without training. The five
+# At LP, the paper's site, the class tasks give the crispest pictures, since their cues name the class. The five
 # tasks about quantities are clearer at TE.
 
 # %% tags=["hide-input"]

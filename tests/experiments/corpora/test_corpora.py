@@ -170,7 +170,8 @@ def test_italian_sentences_are_rebuilt_as_the_treebank_prints_them():
 
 
 def test_an_authors_date_is_not_found_inside_another():
-    context = "Al ran on the 21st of May. Bo ran on the 1st of May. The first person that ran was"
+    statements = "Al ran on the 21st of May. Bo ran on the 1st of May. Cy ran on the 2nd of May."
+    context = f"{statements} The first person that ran was"
     file = (
         "name_1,name_2,name_3,context,correct_date,correct_date_str,correct_answer\n"
         f"Al,Bo,Cy,{context},2019-05-01,1st of May,Bo"
