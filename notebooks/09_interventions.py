@@ -37,8 +37,8 @@ n = 48  # prompts to edit in the live examples
 # control does the same with a Gaussian matrix in place of $W$.
 #
 # We add two edits that are exactly as long as the SMDS one. The first points in a random direction. The second is
-# our [positive control](../book/glossary.md#positive-control). It lies in **the ring's own plane**, which is found
-# by regressing the states on the circle, and not the circle on the states.
+# our [positive control](../book/glossary.md#positive-control). It lies in **the shape's own plane**: the directions along which the
+# states really move as the label changes. We find it by regressing the states on the shape, where SMDS does the reverse.
 
 # %% tags=["study"]
 from itertools import product
@@ -213,7 +213,7 @@ screened = noised["tried"].query("task in @NOISED")
 stars = screened["above_chance"].map({True: "*", False: ""})
 screened = screened.assign(cell=screened["share"].map("{:.2f}".format) + stars)
 table(
-    screened.pivot_table("cell", ["task", "way"], "model", "first", sort=False),
+    screened.pivot_table("cell", ["task", "way"], "model", "first", "", sort=False),
     "Accuracy on the paper's three tasks, on prompts that are then set aside. A star marks one that is clearly above chance, and only those get noise.",
 )
 most = max(settings.sigmas)
@@ -237,10 +237,10 @@ table(
 
 # %% tags=["hide-input"]
 right = telling_prompts(noised)
-equal = right.loc[:, ([SMDS, RANDOM, PLANE], 2)].droplevel("m", axis=1)
+equal = right.xs(2, level="m", axis=1)[[SMDS, RANDOM, PLANE]]
 lost = equal.rsub(right["clean", 0, 0], axis=0).stack(["kind", "sigma"])
 lost = 100 * with_interval(lost, ["model", "kind", "sigma"]).round(3)
-curves = lost.reset_index()
+curves = lost.loc[[model.label for model in settings.families]].reset_index()
 lines = charts.curves(
     curves,
     "mean",
