@@ -240,7 +240,8 @@ right = telling_prompts(noised)
 equal = right.xs(2, level="m", axis=1)[[SMDS, RANDOM, PLANE]]
 lost = equal.rsub(right["clean", 0, 0], axis=0).stack(["kind", "sigma"])
 lost = 100 * with_interval(lost, ["model", "kind", "sigma"]).round(3)
-curves = lost.loc[[model.label for model in settings.families]].reset_index()
+trained = [model.label for model in settings.families]
+curves = lost.reindex(trained, level="model").reset_index()
 lines = charts.curves(
     curves,
     "mean",

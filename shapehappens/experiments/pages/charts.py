@@ -84,6 +84,8 @@ def second_axis(is_strip: str, scale: alt.Scale, size: int) -> tuple[alt.Y, Any]
 
 def panels(chart: Any, data: pd.DataFrame, by: str, columns: int = 3) -> Any:
     """Repeat a chart for each value of a column, in the order of the data."""
+    if data.empty:  # as when no model beats chance; Vega cannot draw no panels
+        return alt.Chart(pd.DataFrame({"once": [0]})).mark_text(text="There is no case to show.")
     facet = alt.Facet(f"{by}:N", sort=in_order(data[by]), title=None)
     return chart.facet(facet, columns=columns, spacing=12)
 
