@@ -65,33 +65,32 @@ figure(
 # ring. Nobody asked for this ring: the axes were chosen with no knowledge of the months' order.
 #
 # The paper *Shape Happens* (Tiblias et al., 2025) gives a method for finding such shapes, and a *score*
-# for how well one fits: 1 or less by chance. It gives a model three people's dates, asks a question about
+# for how well one fits, which is about 1 by chance. It gives a model three people's dates, asks a question about
 # them, and makes three findings. We recompute those on open models, and set each beside a *control*: a
 # run that ought to fail.
 #
 # ## Does the paper hold?
 #
-# **[F1](06_shapes.ipynb): each kind of time has its own shape. It holds in part.** Where a model reads a
-# date or a length of time, the shape is real. But the paper's main table is read at the end of the
+# **[F1](06_shapes.ipynb): each kind of time has its own shape. Mostly yes.** Where a model reads a
+# date, a length of time or a year, the shape is real. But the paper's main table is read at the end of the
 # prompt. There, counting how often each word occurs, with no model, [reaches its
-# scores](07_table_four.ipynb) on **six tasks of eight**.
+# scores](07_table_four.ipynb) on **six tasks of eight**, though never its circle of dates.
 #
-# **[F2](08_cues.ipynb): the question reshapes it. We cannot tell.** Asked about seasons, our model does
-# show the paper's clusters, with a score of 7.4. But the question names the season, and alone, with no
-# dates at all, it scores **7.5**.
+# **[F2](08_cues.ipynb): the question reshapes it. In part.** A question about the weather bends the ring of
+# months in all three families, by **10% to 14%** of its variance, and no question replaces it. The paper's own
+# clusters of seasons need no dates at all, since its question names the season.
 #
-# **[F3](09_interventions.ipynb): the model uses the shape. The answer follows it, but the paper's own
-# test cannot show that.** That test compares strong noise with far weaker noise, and at equal length we
-# find no difference. When we turn the circle to a month that the fit never saw, the answer follows in
-# **22% to 26%** of prompts, against 4% for a control. That is on an easier task than the paper's.
+# **[F3](09_interventions.ipynb): the model uses the shape. Yes, though it does not read the angle.** Turn the
+# ring by half a year, and **61% to 92%** of the answers turn with it, but small turns do little. The paper's
+# noise hurts mostly because it is far longer than its control.
 #
 # We also test a second source, **[a poster](11_fullness.ipynb) on how much of its space a model uses.
 # Much of it reproduces.** Nouns spread more evenly than articles. Training on one reader's eye movements
 # [empties the last layer](12_pretraining.ipynb), from 548 dimensions to 3. But shuffled movements empty
 # most of it too, to **89**. Whether the order of training matters, our runs are too short to tell.
 #
-# The [scoreboard](15_scoreboard.ipynb) has twelve claims on one page. Our models have at most 410 million
-# parameters, and the paper's have 2 to 70 billion, so what fails here [may hold
+# The [scoreboard](15_scoreboard.ipynb) has thirteen claims on one page. Our three families have 1.5 to 3
+# billion parameters, and F1 rests on the smallest. None is the paper's own, so what fails here [may hold
 # there](../book/limits.md). This book is independent of the authors of [both
 # sources](../book/sources.md).
 #
@@ -114,8 +113,10 @@ figure(
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
+from shapehappens.experiments import results
 from shapehappens.experiments.pages.checks import checking
 from shapehappens.experiments.scoreboard import scoreboard
+from shapehappens.experiments.summaries import bends, followed, span
 
 if (profile, n) == ("book", None):
     with checking("the twelve months form a ring, in order"):
@@ -133,15 +134,17 @@ if (profile, n) == ("book", None):
     }
     with checking("on six tasks of eight"):
         assert "on 6 tasks of 8" in rows["scores"]
-    with checking(
-        "a score of 7.4. But the question names the season, and alone, with no dates at all, it scores 7.5"
-    ):
-        assert (
-            "They score 7.4." in rows["clusters"]
-            and "it scores 7.5." in rows["clusters"]
+    with checking("by 10% to 14% of its variance"):
+        weather = bends(results("questions", profile)).xs(
+            ("weather", "LP"), level=(1, 2)
         )
-    with checking("22% to 26% of prompts, against 4% for a control"):
-        assert "in 22 to 26%, and in made-up calendars 4%" in rows["turning"]
+        assert weather["mean"][:3].between(0.095, 0.145).all()
+    with checking("61% to 92% of the answers turn with it"):
+        hits = followed(results("steering", profile))
+        half = hits.query("ahead == 1 and edit == 'the ring' and turn == 6")
+        assert span(100 * half["the model"].groupby("model").mean(), 0) == "61 to 92"
+    with checking("thirteen claims"):
+        assert len(rows) == 13
     with checking(
         "from 548 dimensions to 3. But shuffled movements empty most of it too, to 89"
     ):

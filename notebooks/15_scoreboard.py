@@ -9,11 +9,10 @@
 # %% [markdown]
 # # The scoreboard
 #
-# **F1 holds in part. On F2 we cannot tell. On F3 the answer does follow the shape, but the paper's own
-# test cannot show it.** Most of the published pictures reproduce. Fewer survive their control, a run
-# that ought to fail.
+# **F1 mostly holds, and F2 holds in part. F3 holds, though the models do not read the angle on the ring.** Most of the
+# published pictures reproduce. Fewer survive their control, a run that ought to fail.
 #
-# A *score* says how well a shape can be read from a model, and is about 1 or less by chance. The *gap*
+# A *score* says how well a shape can be read from a model, and is about 1 by chance. The *gap*
 # between a shape's ends is 0 in a circle, and 1 in a half circle. Ranges are over models and tasks.
 
 # %% tags=["parameters", "remove-cell"]
@@ -47,8 +46,8 @@ show_rows(board)
 # thirds of the cases make a yes or a no. With anything less, we cannot tell. The rules themselves are in
 # `shapehappens/experiments/rules.py`.
 #
-# The models of the published book have at most 410 million parameters, and mostly cannot do the paper's
-# tasks. So [read the limits](../book/limits.md) before you quote a row.
+# None of the published book's models is the paper's own. So [read the limits](../book/limits.md) before you
+# quote a row.
 
 # %% tags=["remove-cell", "checks"]
 # What the prose above claims.
@@ -58,15 +57,14 @@ if (profile, corpus) == ("book", None):
     words = {
         name: [answer.word for answer in answers] for name, answers in board.items()
     }
-    with checking("F1 holds in part"):
+    with checking("F1 mostly holds"):
         assert words["dates"] == words["lengths"] == ["Yes", "Yes"]
         assert words["hours"][1] != "Yes" != words["scores"][1]
-    with checking("On F2 we cannot tell"):
-        assert words["clusters"][1] == "Cannot tell"
-    with checking(
-        "the answer does follow the shape, but the paper's own test cannot show it"
-    ):
-        assert words["turning"] == ["Yes", "Yes"] and words["noise"][1] != "Yes"
+    with checking("F2 holds in part"):
+        assert words["clusters"] == ["Yes", "No"]
+        assert "3 for the weather" in board["questions"][0].figures
+    with checking("F3 holds"):
+        assert words["turning"] == ["Yes", "Yes"] and words["noise"][0] == "Yes"
     with checking(
         "Most of the published pictures reproduce. Fewer survive their control"
     ):

@@ -47,11 +47,32 @@ def test_dimensions_beyond_the_shapes_own_add_nothing(planted, rng):
     np.testing.assert_allclose(wide.move(noise), narrow.move(noise[:, :2]), atol=1e-8)
 
 
-def test_the_published_control_is_short_and_stays_within_its_axes(beside, rng):
-    chapter, axes = beside("noise"), np.eye(576)
-    random = chapter.through_random_maps(3 * rng.normal(size=(2000, 2)), axes, 20, rng)
+def test_the_published_control_is_short_until_it_is_stretched(beside, rng):
+    chapter = beside("noise")
+    random = chapter.through_random_maps(3 * rng.normal(size=(1000, 2)), 576, rng)
     assert chapter.length(random) == pytest.approx(3 * np.sqrt(2 / 576), rel=0.05)
-    within = chapter.through_random_maps(rng.normal(size=(60, 2)), axes[:5], 3, rng)
-    assert np.linalg.matrix_rank(within[::3]) == 2 and not within[:, 5:].any()
-    stretched = chapter.as_long_as(within, random[:60])
-    np.testing.assert_allclose(*(np.linalg.norm(x, axis=1) for x in (stretched, random[:60])))
+    long = rng.normal(size=random.shape)
+    stretched = chapter.as_long_as(random, long)
+    np.testing.assert_allclose(*(np.linalg.norm(x, axis=1) for x in (stretched, long)))
+
+
+def test_a_turn_carries_a_planted_ring_to_the_intended_month(beside, rng):
+    chapter, months = beside("steering"), np.arange(12)
+    means = 5 + chapter.RING @ rng.normal(size=(2, 30))
+    edits = chapter.turns_of(means, months, 4)
+    targets, ring = edits["the ring"]
+    np.testing.assert_array_equal(targets, (months + 4) % 12)
+    np.testing.assert_allclose(means + ring, means[targets], atol=1e-6)
+    lengths = (np.linalg.norm(edit, axis=1) for edit in (edits["a shuffled calendar"][1], ring))
+    np.testing.assert_allclose(*lengths)
+
+
+@pytest.mark.parametrize("classes", ["season", "weather"])
+def test_planted_classes_are_a_bend_and_a_cleaner_ring_is_not(classes, beside, rng):
+    chapter = beside("questions")
+    ring = chapter.RING @ np.linalg.qr(rng.normal(size=(200, 2))).Q.T
+    before = chapter.standardised(ring + 0.05 * rng.normal(size=(6, 12, 200)))
+    cleaner = chapter.standardised(ring + 0.01 * rng.normal(size=(6, 12, 200)))
+    assert abs(chapter.bend_of(before, cleaner, classes)["bend"].mean()) < 0.01
+    bent = chapter.bend_of(before, chapter.with_clusters(before, classes, 0.3), classes)
+    assert bent["bend"].min() > 0.1 and bent["p"].max() <= 0.01
