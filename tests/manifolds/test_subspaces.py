@@ -73,6 +73,6 @@ def test_planted_classes_are_a_bend_and_a_cleaner_ring_is_not(classes, beside, r
     ring = chapter.RING @ np.linalg.qr(rng.normal(size=(200, 2))).Q.T
     before = chapter.standardised(ring + 0.05 * rng.normal(size=(6, 12, 200)))
     cleaner = chapter.standardised(ring + 0.01 * rng.normal(size=(6, 12, 200)))
-    assert abs(chapter.bend_of(before, cleaner, classes)["bend"].mean()) < 0.01
+    assert chapter.bend_of(before, cleaner, classes)["p"].min() > 0.05
     bent = chapter.bend_of(before, chapter.with_clusters(before, classes, 0.3), classes)
     assert bent["bend"].min() > 0.1 and bent["p"].max() <= 0.01
