@@ -82,7 +82,7 @@ figure(
 #
 # **[F3](09_interventions.ipynb): the model uses the shape. Yes, though it does not read the angle.** Turn the
 # ring by half a year, and **61% to 92%** of the answers turn with it, but small turns do little. The paper's
-# noise hurts mostly because it is far longer than its control.
+# noise hurts mostly because it is far longer than its control, and keeps a small lead at equal length.
 #
 # We also test a second source, **[a poster](11_fullness.ipynb) on how much of its space a model uses.
 # Much of it reproduces.** Nouns spread more evenly than articles. Training on one reader's eye movements

@@ -9,9 +9,9 @@
 # %% [markdown]
 # # F3: does the model use the shape?
 #
-# **In our small models the paper's test cannot show it. Its random control is far shorter than the noise
-# that it is compared with, and at equal length we find no difference.** Turning the circle does turn the
-# answer, on an easier task than the paper's.
+# **Yes, though it does not read the angle. Turn the ring of months by half a year, and most answers turn with it, but small
+# turns do little.** The paper's noise reproduces. It hurts mostly because it is far longer than its control, and at equal length
+# it keeps a small lead in two families of three.
 #
 # A shape can sit in the states and play no part in the answer. To find out, change the shape and watch
 # the answer. That is the paper's third finding, F3. It adds noise inside the
@@ -231,7 +231,14 @@ table(
 )
 
 # %% [markdown]
-# RECIPE
+# **It does, on the tasks of one statement and on `date`.** Two dimensions of SMDS noise cost accuracy there, and the published
+# control costs none. But the SMDS edit is 6 to 46 times as long.
+#
+# On the paper's two tasks about classes we cannot tell. Granite can do them, but no noise that we tried harms it much. SmolLM3
+# passed the first try, and was at chance on the prompts that we then edited.
+#
+# At the minutes of a time, noise does no harm, and can even help. At the hour it does. That is the explanation which the paper offers
+# for its Fig. 15.
 #
 # ## Does it survive a control of equal length?
 
@@ -254,13 +261,18 @@ lines = charts.curves(
 )
 figure(
     charts.panels(lines, curves, "model"),
-    "Three kinds of noise of the same length, in two dimensions. Each model's tasks are pooled, without the noise at the minutes. Bands are 95% intervals.",
+    "Three kinds of noise of the same length, in two dimensions. The tasks on which a model beats chance are pooled, without the noise at the minutes. Bands are 95% intervals.",
     "In each model, noise in the shape's own plane costs most. SMDS noise and random noise lie close together.",
 )
 show_claim("noise", profile)
 
 # %% [markdown]
-# EQUAL
+# **Narrowly.** At equal length, random noise does most of the harm that SMDS noise does. A small lead is left in SmolLM3 and OLMo,
+# and none in Granite.
+#
+# Noise in the shape's own plane costs far more, in every family. So the paper's claim is right about the shape, and its own edit
+# understates it. With so small a [penalty](../book/glossary.md#penalty), $W$ leans on faint directions, which may be ones that the
+# model hardly reads.
 #
 # The paper's Fig. 8 shows the damage travel to the end of the prompt. We fit a circle to LP on clean prompts, and
 # project edited ones through it.
@@ -492,7 +504,31 @@ if (profile, n) == ("book", 48):
         assert harmed["correct"][SMDS] < harmed["correct"]["clean"] - 0.15
         assert harmed["correct"][PUBLISHED] > harmed["correct"]["clean"] - 0.05
         assert harmed["length"][SMDS] > 5 * harmed["length"][PUBLISHED]
-    # CHECKS
+    costs = means["correct"].rsub(means["correct", "clean", 0, 0], axis=0)
+    with checking("It does, on the tasks of one statement and on `date`"):
+        hurt = costs.query(
+            "task in ['next_month', 'season_of', 'date'] or site == 'HR'"
+        )
+        assert hurt[SMDS, 2, most].min() > 0.05 > hurt[PUBLISHED, 2, most].max()
+    with checking("the SMDS edit is 6 to 46 times as long"):
+        ratios = means["length", SMDS, 2, most] / means["length", PUBLISHED, 2, most]
+        assert_near([ratios.min(), ratios.max()], [6, 46], within=0.5)
+    with checking("On the paper's two tasks about classes we cannot tell"):
+        assert costs.query("task in @NOISED[1:]").max(axis=None) < 0.1
+        lucky = noised["clean"].query("not above_chance")
+        assert list(lucky["model"]) == [lead] * 2
+    with checking("At the minutes of a time, noise does no harm, and can even help"):
+        minutes = costs.query("task == 'recall_hour' and site == 'TE'")[SMDS, 2, most]
+        assert minutes.max() < 0.01 and minutes.min() < -0.1
+    with checking("A small lead is left in SmolLM3 and OLMo, and none in Granite"):
+        extra = with_interval((equal[RANDOM] - equal[SMDS]).mean(axis=1), ["model"])
+        assert list(extra["low"][trained] > 0) == [True, False, True]
+    strongest = lost["mean"].xs(most, level="sigma").unstack("kind")
+    with checking("random noise does most of the harm that SMDS noise does"):
+        assert (strongest[RANDOM] > 0.75 * strongest[SMDS]).all()
+    with checking("Noise in the shape's own plane costs far more, in every family"):
+        overall_cost = lost["mean"].groupby(["model", "kind"]).mean().unstack("kind")
+        assert (overall_cost[PLANE] > 1.4 * overall_cost[SMDS]).all()
     by_model = by_turn["the model"].unstack("turn")
     with checking("61% to 92% of the answers turn with it"):
         assert_near([by_model[6].min(), by_model[6].max()], [0.61, 0.92], within=0.005)

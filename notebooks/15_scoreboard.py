@@ -64,7 +64,7 @@ if (profile, corpus) == ("book", None):
         assert words["clusters"] == ["Yes", "No"]
         assert "3 for the weather" in board["questions"][0].figures
     with checking("F3 holds"):
-        assert words["turning"] == ["Yes", "Yes"] and words["noise"][0] == "Yes"
+        assert words["turning"] == words["noise"] == ["Yes", "Yes"]
     with checking(
         "Most of the published pictures reproduce. Fewer survive their control"
     ):
