@@ -280,8 +280,9 @@ figure(
 # have no period. SmolLM2 writes a number digit by digit, so its last token *is* the last digit. Its twin
 # has the same five peaks. `decompose` sees that shared token, and reports no period for the twin.
 #
-# Years give the same picture. Every trained model has a trend and a period of ten years, and no twin has
-# either.
+# Years give the same picture. Every trained model has a trend and a period of ten years, and no twin has a
+# period. But `decompose` does report a trend in Pythia's twin, with under 1% of the variance. That is a false
+# finding, and one more reason to run the twin.
 #
 # ## Take-aways
 #
@@ -378,8 +379,9 @@ if profile == "book":
             list(peaks["untrained"].index) == [smol]
             and peaks["untrained"][smol] >= five
         )
-    with checking("has a trend and a period of ten years, and no twin has either"):
+    with checking("has a trend and a period of ten years, and no twin has a period"):
         learned = parts.query("network == 'trained'")
         assert (learned["shape"] == "curve").sum() == 6  # in numbers and in years
         assert (learned["period"].round() == 10).sum() == 6
-        assert set(parts.query("network == 'untrained'")["shape"]) == {"cluster"}
+        false = parts.query("network == 'untrained' and shape != 'cluster'")
+        assert list(false["shape"]) == ["curve"] and false["share"].max() < 0.01

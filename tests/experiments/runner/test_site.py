@@ -173,7 +173,8 @@ def test_a_table_of_prose_is_a_stack_of_cards_on_a_phone_only(visit):
     assert len({cell.bounding_box()["x"] for cell in cells.all()}) == 1
     assert table.bounding_box()["width"] <= 375
     page.set_viewport_size({"width": 1400, "height": 900})
-    assert len({cell.bounding_box()["y"] for cell in cells.all()}) == 1
+    tops = "cells => cells.map(cell => cell.getBoundingClientRect().top)"
+    assert len(set(cells.evaluate_all(tops))) == 1  # at once, since the page is still settling
     expect(table.locator("tr.subheading td").first).to_have_attribute("colspan", str(len(wanted)))
 
 
