@@ -232,7 +232,7 @@ table(
 
 # %% [markdown]
 # **It does, on the tasks of one statement and on `date`.** Two dimensions of SMDS noise cost accuracy there, and the published
-# control costs none. But the SMDS edit is 6 to 46 times as long.
+# control costs none. Two of Granite's losses are only three prompts, so we pool the tasks below. And the SMDS edit is 6 to 46 times as long.
 #
 # On the paper's two tasks about classes we cannot tell. Granite can do them, but no noise that we tried harms it much. SmolLM3
 # passed the first try, and was at chance on the prompts that we then edited.
