@@ -94,13 +94,7 @@ show_claim("scores", profile)
 # That filter would keep its lucky guesses, so we keep every prompt.
 
 # %% tags=["hide-input"]
-show_accuracy(
-    {
-        name: rows.query("model in @trained")
-        for name, rows in tables.items()
-        if name in ("accuracy", "filter")
-    }
-)
+show_accuracy(tables, trained)
 
 # %% [markdown]
 # ## Why is a count enough?

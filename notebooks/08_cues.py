@@ -320,7 +320,7 @@ figure(
 # winter to summer.
 
 # %% tags=["hide-input"]
-show_accuracy({"accuracy": asked["accuracy"].query("model in @trained")}, by="question")
+show_accuracy(asked, trained, by="question")
 measured = bends(asked).assign(verdict=reshaping(asked))
 at_lp = measured.xs("LP", level="reading").swaplevel().loc[["season", "weather"]]
 report = pd.DataFrame(

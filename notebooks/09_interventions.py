@@ -199,7 +199,7 @@ noised = results("noise", profile)
 # %% tags=["hide-input"]
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, table
-from shapehappens.experiments.pages.verdicts import show_claim
+from shapehappens.experiments.pages.verdicts import show_claim, starred
 from shapehappens.experiments.summaries import (
     CASE,
     READERS,
@@ -210,8 +210,7 @@ from shapehappens.experiments.summaries import (
 from shapehappens.plots.theme import cycle_colour
 
 screened = noised["tried"].query("task in @NOISED")
-stars = screened["above_chance"].map({True: "*", False: ""})
-screened = screened.assign(cell=screened["share"].map("{:.2f}".format) + stars)
+screened = screened.assign(cell=starred(screened))
 table(
     screened.pivot_table("cell", ["task", "way"], "model", "first", "", sort=False),
     "Accuracy on the paper's three tasks, on prompts that are then set aside. A star marks one that is clearly above chance, and only those get noise.",

@@ -163,9 +163,7 @@ table(
     ),
     "The paper's score at RC. The last column is our own cylinder.",
 )
-show_accuracy(
-    {name: rows.query("model != @compared[-1]") for name, rows in tables.items()}
-)
+show_accuracy(tables, compared[:-1])
 show_claim("cities", profile)
 
 # %% [markdown]

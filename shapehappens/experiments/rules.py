@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ..design.limits import LEVEL
 from ..profiles import Profile
 from ..store import Tables
 from . import published
@@ -25,7 +26,6 @@ from .summaries import (
 
 MAJORITY = 2 / 3  # of the cases, for a yes or a no
 CLEAR_SCORE = 0.3  # a lead in score that is several times its usual spread over folds
-LEVEL = 0.01  # for a p-value, as in `discover`
 REPLACED = 0.9  # of the variance: classes that hold so much leave nothing of the ring
 CHANGED = ("bends", "replaces")
 UNDECIDED = ("circular", "ordered")  # the verdicts that leave a closed loop possible

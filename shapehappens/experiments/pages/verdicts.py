@@ -1,7 +1,9 @@
 """Show the scoreboard's rows, and how well the models behind some tables answer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+import pandas as pd
 
 from shapehappens.store import Tables
 
@@ -26,13 +28,21 @@ def show_claim(name: str, profile: Choice, **parameters: Any) -> None:
     show_rows({name: CLAIMS[name].answers(profile, **parameters)})
 
 
-def show_accuracy(tables: Tables, by: str = "task") -> None:
-    """Show each model's accuracy, and say where the paper's filter kept only lucky guesses."""
-    rows = tables["accuracy"].assign(**{by: tables["accuracy"].get(by, "accuracy")})
-    stars = rows["above_chance"].map({True: "*", False: ""})
-    rows["cell"] = rows["share"].map("{:.2f}".format) + stars
+def starred(accuracy: pd.DataFrame) -> pd.Series:
+    """Write each accuracy, with a star if it is clearly above chance."""
+    stars = accuracy["above_chance"].map({True: "*", False: ""})
+    return accuracy["share"].map("{:.2f}".format) + stars
+
+
+def show_accuracy(tables: Tables, models: Sequence[str], by: str = "task") -> None:
+    """Show some models' accuracy, and say where the paper's filter kept only lucky guesses."""
+    rows = tables["accuracy"].query("model in @models")
+    rows = rows.assign(cell=starred(rows), **{by: rows.get(by, "accuracy")})
     cells = rows.pivot_table("cell", by, "model", aggfunc="first", sort=False)
     table(cells, "Accuracy among the choices. A star marks one that is clearly above chance.")
-    if "filter" in tables and len(lucky := tables["filter"].query("verdict == 'at chance'")):
+    if "filter" not in tables:
+        return
+    lucky = tables["filter"].query("model in @models and verdict == 'at chance'")
+    if len(lucky):
         cases = lucky.filter(["model", "task"]).drop_duplicates().agg(" on ".join, axis=1)
         say(f"**The filter kept no more than luck would give for:** {', '.join(cases)}.")
