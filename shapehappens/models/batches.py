@@ -40,7 +40,7 @@ def in_batches(
 
     A batch has at most `size` items, and about so many `tokens`. The costliest come first.
     """
-    start, size = 0, size or len(items)
+    start, size, is_retry = 0, size or len(items), False
     while waiting := len(items) - start:
         most = min(size, max(tokens // cost(items[start]), 4))  # the check needs four together
         batch = items[start : start + ceil(waiting / ceil(waiting / most))]  # all about as large
@@ -49,15 +49,17 @@ def in_batches(
         except RuntimeError as error:
             if not is_out_of_memory(error):
                 raise
-            has_room = any([holder.spill() for holder in HOLDERS])
+            # A retry leaves tensors of its own to spill, and the next would only make them again.
+            has_room = any([holder.spill() for holder in HOLDERS]) and not is_retry
             if len(batch) == 1 and not has_room:
                 raise RuntimeError(
                     "Out of memory on a single prompt. Use a smaller model, bfloat16 or 4 bits."
                 ) from error
         else:
             yield batch, result
-            start += len(batch)
+            start, is_retry = start + len(batch), False
             continue
+        is_retry = True
         clear_device_cache(garbage_collection=True)  # out here, the traceback has let go
         if not has_room:
             size = ceil(len(batch) / 2)

@@ -178,6 +178,22 @@ def test_a_replay_stays_on_the_gpu_until_memory_runs_out(gpu, make_model, tokeni
     assert replay._batches == [batch]  # it was not split
 
 
+def test_a_part_of_a_replay_that_does_not_fit_is_halved_again(gpu, make_model, tokenizer, rng):
+    model = make_model(vocab_size=len(tokenizer)).to(gpu)
+    replay, edits = sh.Replay(model, PROMPTS, tokenizer=tokenizer), rng.normal(size=(1, 6, 32))
+    expected, failures = replay.log_probabilities(edits, 1), []
+
+    def room_for_two(_, __, logits):
+        if logits.shape[1] > 2:
+            failures.append(logits.shape[1])
+            assert len(failures) < 10, "it tries one size for ever"
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    model.lm_head.register_forward_hook(room_for_two)
+    with pytest.warns(UserWarning, match="batches of"):
+        np.testing.assert_allclose(replay.log_probabilities(edits, 1), expected, atol=1e-4)
+
+
 @contextmanager
 def spare_memory(megabytes):
     """Let this process take only so much more of each GPU."""
