@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import DynamicCache
 
 from .anatomy import by_token, find_blocks, input_device, text_network
@@ -17,6 +18,9 @@ from .hooks import evaluating, setting, tapping
 from .matmul import faster_products
 from .packing import Request, Tree, batch_inputs, padded
 from .tokens import common_start
+
+# All but cuDNN's, which spends a tenth of a second planning for each new shape of batch.
+ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Way(Enum):
@@ -208,7 +212,7 @@ class Batch:
                 "models: load this one in float32 or bfloat16. If you made an edit, shrink it."
             )
         kept = (states, scores, logits[0, self._whole])
-        vectors, scored, whole = (x.cpu().float().numpy() for x in kept)
+        vectors, scored, whole = map(_on_host, kept)
         return {
             number: Outcome(vectors[reads], scored[:, own], None if row is None else whole[row])
             for number, (reads, own, row) in self._shares.items()
@@ -257,6 +261,7 @@ class Batch:
             hooks.enter_context(tapping(self._blocks, tap))
             if self._way != Way.PLAIN:
                 hooks.enter_context(faster_products(model))
+                hooks.enter_context(sdpa_kernel(ATTENTION))
             return model(**given)
 
     def _stop_after_last(self, layer: int, states: torch.Tensor) -> torch.Tensor:
@@ -272,6 +277,13 @@ class Batch:
     def _skip(self, states: torch.Tensor) -> Any:
         """Hand on a block's input, in the form in which the model's blocks give their output."""
         return states if self._extras is None else (states, *self._extras)
+
+
+def _on_host(values: torch.Tensor) -> np.ndarray:
+    values = values.float()
+    if values.is_cuda:  # a GPU writes to pinned memory several times as fast
+        values = torch.empty_like(values, device="cpu", pin_memory=True).copy_(values)
+    return values.cpu().numpy()
 
 
 def _repeated(batch: torch.Tensor, copies: int) -> torch.Tensor:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 
 from .anatomy import check_length, is_causal
 from .forward import Outcome
@@ -129,7 +130,9 @@ class Reading:
 
         def put(name: str | None, row: int, value: np.ndarray) -> None:
             if name not in arrays:
-                arrays[name] = np.empty((len(self.encoded), *value.shape), dtype=np.float32)
+                # torch claims the pages on all cores at once, where filling rows would use one.
+                whole = torch.from_numpy(np.empty((len(self.encoded), *value.shape), np.float32))
+                arrays[name] = whole.zero_().numpy()
             arrays[name][row] = value
 
         scores = self.no_scores(1)
