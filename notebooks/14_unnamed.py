@@ -280,9 +280,8 @@ figure(
 # have no period. SmolLM2 writes a number digit by digit, so its last token *is* the last digit. Its twin
 # has the same five peaks. `decompose` sees that shared token, and reports no period for the twin.
 #
-# Years give the same picture. Every trained model has a trend and a period of ten years, and no twin has a
-# period. But `decompose` does report a trend in Pythia's twin, with under 1% of the variance. That is a false
-# finding, and one more reason to run the twin.
+# Years give the same picture. Every trained model has a trend and a period of ten years, and no twin has
+# either.
 #
 # ## Take-aways
 #
@@ -379,9 +378,8 @@ if profile == "book":
             list(peaks["untrained"].index) == [smol]
             and peaks["untrained"][smol] >= five
         )
-    with checking("has a trend and a period of ten years, and no twin has a period"):
+    with checking("has a trend and a period of ten years, and no twin has either"):
         learned = parts.query("network == 'trained'")
         assert (learned["shape"] == "curve").sum() == 6  # in numbers and in years
         assert (learned["period"].round() == 10).sum() == 6
-        false = parts.query("network == 'untrained' and shape != 'cluster'")
-        assert list(false["shape"]) == ["curve"] and false["share"].max() < 0.01
+        assert set(parts.query("network == 'untrained'")["shape"]) == {"cluster"}

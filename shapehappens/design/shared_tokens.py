@@ -10,6 +10,7 @@ from .limits import FEWEST_VALUES, ROUNDING
 from .nuisance import is_uniform, renumbered
 
 MOSTLY = 0.9  # of the way from chance to unbroken runs: a stray label must not hide the rest
+BEYOND_CHANCE = 5  # standard deviations: in a long list, even ragged runs pass for an order
 _NO_TOKEN = -1  # counts of tokens are written as numbers below it
 
 
@@ -109,4 +110,6 @@ def _are_runs(tokens: np.ndarray, cells: np.ndarray) -> bool:
     by_chance = np.sum(alike / np.bincount(cells)[cells])
     at_best = len(finer) - len(set(finer))
     neighbours = np.sum(np.diff(finer) == 0)
-    return bool(neighbours - by_chance > MOSTLY * (at_best - by_chance) + ROUNDING)
+    deviation = np.sqrt(len(finer)) / 2  # at most, for a count of so many coin tosses
+    enough = min(MOSTLY * (at_best - by_chance), BEYOND_CHANCE * deviation)
+    return bool(neighbours - by_chance > enough + ROUNDING)

@@ -81,6 +81,18 @@ def test_shared_digits_are_no_order_and_hide_none(numbers, rng):
     assert quick(X + 15 * sh.plant("linear", y, 300, 0, rng), y).best not in (None, "cluster")
 
 
+def test_a_token_that_most_early_years_share_is_no_order(rng):
+    """Common years have a token of their own, and rare ones begin with their century's."""
+    y = np.arange(1821, 2021)
+    is_rare = (y < 1885) & (rng.random(len(y)) < 0.75)
+    words = [f"18 {year}" if rare else str(year) for year, rare in zip(y, is_rare, strict=True)]
+    X = rng.normal(size=(200, 1000)) + 0.25 * np.outer(is_rare, rng.normal(size=1000))
+    known = Activations.of(X, None, pd.DataFrame({"word": words}))
+    assert quick(known, y).best in (None, "cluster")
+    assert set(sh.decompose(known, y).parts["shape"]) <= {"cluster"}
+    assert quick(known + 15 * sh.plant("linear", y, 1000, 0, rng), y).best == "linear"
+
+
 def test_decompose_names_the_digits_behind_a_period(rng):
     y = np.arange(1900, 2000)
     for X in [spelled(y, rng) for _ in range(3)]:
