@@ -1,6 +1,9 @@
 format: jb-book
 root: notebooks/00_front
 parts:
+  - caption: See it
+    chapters:
+      - file: notebooks/00_paper
   - caption: Build it
     chapters:
       - file: notebooks/01_playground
@@ -9,6 +12,7 @@ parts:
       - file: notebooks/04_is_it_real
   - caption: The paper
     chapters:
+      - file: notebooks/05_atlas
       - file: notebooks/06_shapes
       - file: notebooks/07_table_four
       - file: notebooks/08_cues
@@ -44,13 +48,13 @@ parts:
       - file: book/compare
       - file: book/causal
       - file: book/your_data
+      - file: book/inputs
       - file: book/api
       - file: book/formats
       - file: book/speed
       - file: book/extending
   - caption: Appendices
     chapters:
-      - file: notebooks/16_explorer
       - file: notebooks/22_error_rates
       - file: book/deviations
       - file: book/glossary

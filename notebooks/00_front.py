@@ -14,7 +14,6 @@ profile = "book"
 n = None  # prompts; None takes the profile's number
 
 # %% tags=["remove-input"]
-import altair as alt
 import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
@@ -23,6 +22,7 @@ import shapehappens as sh
 from shapehappens.experiments.catalogue import SMALL, UNTRAINED
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure
+from shapehappens.experiments.pages.portraits import portrait
 from shapehappens.plots.theme import cycle_colour
 from shapehappens.profiles import get_profile
 
@@ -37,60 +37,55 @@ for title, model in {
     states = sh.record(network, prompts, tokenizer=tokenizer, layers=[15])
     X = pd.DataFrame(states["TE"][:, 0], dtype=float)
     plane = PCA(2, svd_solver="full").fit(X.groupby(prompts["group"]).mean())
-    x, y = plane.transform(X).T / np.sqrt(plane.explained_variance_.sum())
-    views.append(prompts.assign(x=x, y=y, month=prompts["group"].str[:3], title=title))
+    placed = plane.transform(X)
+    x, y = placed.T / np.quantile(np.abs(placed), 0.99)
+    views.append(prompts.assign(x=x, y=y, title=title, is_control=model.untrained))
 points = pd.concat(views).rename(columns={"text": "prompt"})
-shown = points[["x", "y", "label", "month", "title", "prompt"]]
-cloud = charts.scatter(
-    shown,
-    cycle_colour("label", 365, "day of year").legend(orient="bottom"),
-    size=290,
-    marked="month",
-    tooltip=["prompt"],
-)
-path = (
-    alt.Chart(shown)
-    .transform_aggregate(x="mean(x)", y="mean(y)", day="mean(label)", groupby=["month"])
-    .mark_line(color="#999999", strokeWidth=1.5)
-    .encode(x="x:Q", y="y:Q", order="day:Q")
-)
+points["month"] = points["group"].str[:3]
+shown = points[["x", "y", "label", "month", "title", "is_control", "prompt"]]
+colour = cycle_colour("label", 365, "day of year")
+ring = portrait(shown, colour, "month", size=300, joined="label", tooltip=["prompt"])
 figure(
-    charts.panels(path + cloud, shown, "title"),
-    f"Each point is the state of {SMALL.label} on reading one date, in its middle layer. The axes are the two directions in which the months differ most. The line runs from January to December.",
+    charts.panels(ring, shown, "title"),
+    f"Each point is the state of {SMALL.label} on reading one date, in its middle layer. The axes are the two directions in which the months differ most, and were fitted to no shape. The line runs from January to December.",
     "In the trained model the twelve months form a ring, in order. In the untrained one the line through them is a tangle.",
 )
 
 # %% [markdown]
-# Read a date to a language model, and its *state*, the vector that it computes for that word, lands on a
-# ring. Nobody asked for this ring: the axes were chosen with no knowledge of the months' order.
+# Give a language model the words "Ian was born on the 9th of May". At the word "May" it computes a vector, its *state*.
+# Do that for many dates, and the states go round a ring in the calendar's order, though the picture was drawn with no
+# knowledge of that order.
+# The ring has a seam: December and January lie further apart than other neighbours.
 #
-# The paper *Shape Happens* (Tiblias et al., 2025) gives a method for finding such shapes, and a *score*
-# for how well one fits, which is about 1 by chance. It gives a model three people's dates, asks a question about
-# them, and makes three findings. We recompute those on open models, and set each beside a *control*: a
-# run that ought to fail.
+# The paper *Shape Happens* (Tiblias et al., 2025) gives a method for finding such shapes, with a *score* for how
+# well one fits, and makes three findings. We first tell [what it says](00_paper.ipynb). Then we recompute each finding
+# on open models from three makers, our three *families*, and set it beside a *control*: a run that ought to fail. [The
+# atlas](05_atlas.ipynb)
+# lets you look through every model and layer yourself.
 #
 # ## Does the paper hold?
 #
-# **[F1](06_shapes.ipynb): each kind of time has its own shape. Mostly yes.** Where a model reads a
-# date, a length of time or a year, the shape is real. But the paper's main table is read at the end of the
+# **[F1](06_shapes.ipynb): each kind of time has its own shape. Mostly yes.** Where a model reads a date, a length of
+# time or a year, the shape is real, in all three families. But the paper's main table is read at the end of the
 # prompt. There, counting how often each word occurs, with no model, [reaches its
-# scores](07_table_four.ipynb) on **six tasks of eight**, though never its circle of dates.
+# scores](07_table_four.ipynb) on **six tasks of eight**, though for dates it never picks the circle.
 #
 # **[F2](08_cues.ipynb): the question reshapes it. In part.** A question about the weather bends the ring of
 # months in all three families, by **10% to 14%** of its variance, and no question replaces it. The paper's own
 # clusters of seasons need no dates at all, since its question names the season.
 #
-# **[F3](09_interventions.ipynb): the model uses the shape. Yes, though it does not read the angle.** Turn the
-# ring by half a year, and **61% to 92%** of the answers turn with it, but small turns do little. The paper's
-# noise hurts mostly because it is far longer than its control, and keeps a small lead at equal length.
+# **[F3](09_interventions.ipynb): the model uses the shape. Yes, though it follows only large changes.** Turn the
+# ring by half a year, and **61% to 92%** of the answers turn with it, but small turns do little. The paper's own test
+# adds noise to the shape. That hurts mostly because it is far larger than the noise of its control, and at equal size
+# it keeps a small lead.
 #
 # We also test a second source, **[a poster](11_fullness.ipynb) on how much of its space a model uses.
-# Much of it reproduces.** Nouns spread more evenly than articles. Training on one reader's eye movements
-# [empties the last layer](12_pretraining.ipynb), from 548 dimensions to 3. But shuffled movements empty
-# most of it too, to **89**. Whether the order of training matters, our runs are too short to tell.
+# Much of it reproduces.** Nouns spread more evenly than articles. Training a model to predict one reader's eye
+# movements [flattens its final states](12_pretraining.ipynb), from 548 dimensions to 3. But shuffled movements do most
+# of that too, and leave **89**. Whether the order of training matters, our runs are too short to tell.
 #
 # The [scoreboard](15_scoreboard.ipynb) has thirteen claims on one page. Our three families have 1.5 to 3
-# billion parameters, and F1 rests on the smallest. None is the paper's own, so what fails here [may hold
+# billion parameters. None is the paper's own, so what fails here [may hold
 # there](../book/limits.md). This book is independent of the authors of [both
 # sources](../book/sources.md).
 #
@@ -106,9 +101,9 @@ figure(
 # found.plot()
 # ```
 #
-# `TE` is the token of the date. The example takes about a minute on two cores, once
+# The example takes about a minute on two cores, once
 # you have [installed the package](../book/running.md). Read
-# on from the [playground](01_playground.ipynb), build the method in [four labs](../book/teaching.md), or
+# on from [what the paper says](00_paper.ipynb), build the method in [four labs](../book/teaching.md), or
 # test [a feature of your own](13_your_own.ipynb). Linear algebra is all that you need.
 
 # %% tags=["remove-cell", "checks"]
@@ -128,6 +123,10 @@ if (profile, n) == ("book", None):
                 np.isclose(np.abs(turns).sum(), 2 * np.pi) and abs(turns.sum()) > 6
             )
             assert goes_round == (title == "a trained model")
+    with checking("December and January lie further apart than other neighbours"):
+        months = middles.loc["a trained model"].sort_values("label")
+        places = months[["x", "y"]].to_numpy() @ [1, 1j]
+        assert np.abs(places - np.roll(places, 1)).argmax() == 0
     rows = {
         name: " ".join(answer.figures for answer in answers)
         for name, answers in scoreboard(profile).items()
@@ -146,6 +145,6 @@ if (profile, n) == ("book", None):
     with checking("thirteen claims"):
         assert len(rows) == 13
     with checking(
-        "from 548 dimensions to 3. But shuffled movements empty most of it too, to 89"
+        "from 548 dimensions to 3. But shuffled movements do most of that too, and leave 89"
     ):
         assert "from 548 to 3." in rows["gaze"] and "leaves 89." in rows["gaze"]

@@ -9,23 +9,23 @@
 # %% [markdown]
 # # Playground: can you tell what was planted?
 #
-# **With a few labels, a fitted picture shows whichever shape you ask for, even one that is not there.**
-# So a picture alone proves nothing, and we need a test.
+# **If each of a few labels has a vector of its own, a fitted picture shows whichever shape you ask for,
+# even one that is not there.** So a picture alone proves nothing, and we need a test.
 #
 # Before we look inside a model, here is data whose truth we know. You will hide a
 # [shape](../book/glossary.md#shape) in noise, and ask a linear map to bring it back out. The page needs
 # no model, and runs in about 20 seconds.
 
 # %% tags=["parameters"]
-profile = "book"  # every chapter has this: the size of the stored runs that it reads
+profile = "book"  # the scale at which the book runs; this page does not need it
 n = 240  # points in each data set
 d = 40  # dimensions
 
 # %% [markdown]
 # ## Plant a shape, and guess at it
 #
-# Each point has a **label** from 1 to 12; think of a month. We place the labels along a shape, turn the
-# shape into a random corner of a 40-dimensional space, and add noise to every dimension.
+# Each point has a **label** from 1 to 12; think of a month. We place the labels along a shape, lay that shape in a
+# 40-dimensional space at a random angle, and add noise to every dimension.
 
 # %%
 import numpy as np
@@ -56,8 +56,8 @@ sh.sweep(data, labels, hypotheses)[["shape", "score"]].round(1)
 import altair as alt
 import pandas as pd
 
-from shapehappens.experiments.pages.charts import second_axis, spread
 from shapehappens.experiments.pages.notebook import figure
+from shapehappens.experiments.pages.portraits import across_a_line, named_dots
 from shapehappens.plots.theme import CATEGORICAL, cycle_colour, in_order
 
 
@@ -81,32 +81,26 @@ def playground(cases, labels):
         "datum.truth == chosen_truth && datum.level == level"
     )
     guess = case.transform_filter("datum.shape == chosen_shape")
-    scale = alt.Scale(domain=[-1.5, 1.5], clamp=True, nice=False)
     is_line = "indexof(chosen_shape, 'linear') >= 0"
-    height, height_title = second_axis(is_line, scale, 280)
-    cloud = (
+    first, second = "split(datum.x, ' ')", "split(datum.y, ' ')"
+    placed = (
         guess.transform_calculate(
-            across="split(datum.x, ' ')",
-            up=f"{is_line} ? {spread(len(labels)).tolist()} : split(datum.y, ' ')",
+            across=f"{is_line} ? {across_a_line(len(labels)).tolist()} : {first}",
+            up=f"{is_line} ? {first} : {second}",
             label=str(labels.tolist()),
         )
         .transform_flatten(["across", "up", "label"])
-        .transform_calculate(across="+datum.across", up="+datum.up")
-        .mark_circle(size=60, opacity=0.85)
-        .encode(
-            alt.X("across:Q", scale=scale, title="component 1"),
-            height,
-            cycle_colour("label", 12, "label").legend(orient="bottom"),
-            tooltip="label:Q",
-        )
+        .transform_calculate(x="+datum.across", y="+datum.up")
     )
+    colour = cycle_colour("label", 12, "label").legend(None)
+    cloud = named_dots(placed, colour, "label", size=280, reach=1.4)
     words = (
         "['Planted: ' + datum.truth + ', under noise of σ = ' + datum.sigma, "
         "'Guess: ' + datum.shape, 'Verdict: ' + datum.verdict]"
     )
     note = (
         guess.transform_calculate(words=words)
-        .mark_text(align="left", x=-40, y=-50, fontSize=13, lineHeight=17)
+        .mark_text(align="left", x=0, y=-50, fontSize=13, lineHeight=17)
         .encode(text="words:N")
     )
     rows = case.encode(alt.Y("shape:N", sort=in_order(cases["shape"]), title=None))
@@ -130,7 +124,7 @@ def playground(cases, labels):
         *(chart.properties(width=170, height=110) for chart in (scores, aligned))
     )
     return alt.hconcat(
-        (cloud + note + height_title).properties(width=280, height=280),
+        cloud + note,
         sides,
         data=data,
     ).add_params(
@@ -155,13 +149,14 @@ for truth, signal in truths.items():
 cases = pd.DataFrame(rows)
 figure(
     playground(cases, labels[:shown]),
-    "Choose what is planted, how much noise hides it, and what you guess. The dark bar is your guess, and a white dot is the score on shuffled labels.",
+    "Choose what is planted, how much noise hides it, and what you guess. The picture has a fifth of the points, on axes that were fitted to your guess on the others. Your guess has the solid bar, and a hollow dot is the score on shuffled labels.",
     "An interactive projection, beside bars for two scores of each hypothesis. It opens on a planted circle.",
 )
 
 # %% [markdown]
 # The upper bars are the score. The lower ones are [**alignment**](../book/glossary.md#alignment), which
-# fits nothing. It asks whether labels that the guess puts near each other already lie near each other.
+# fits nothing. It takes the labels that the guess puts near each other, and asks whether their points already lie near
+# each other in all 40 dimensions.
 #
 # The [verdict](../book/glossary.md#verdict) comes from our function `discover`. It names a shape only if
 # the true labels align better than shuffled ones do. Try these:
@@ -169,8 +164,8 @@ figure(
 # 1. Plant `circular`, and raise the noise until the verdict gives up.
 # 2. Put the noise back to 0. Plant `twelve clusters`, which have no order at all, and guess `circular`.
 #    You get a fine ring and a high score. Only alignment notices.
-# 3. Plant `nothing`. The slider now deals new noise at each step. The circle has the best
-# score every time, but so it has on shuffled labels, the white dots.
+# 3. Plant `nothing`. Each step of the slider now draws fresh noise. The circle has the best score every time, but it
+#    also wins on shuffled labels, the hollow dots.
 #
 # ## Take-aways
 #
@@ -226,7 +221,7 @@ if (n, d) == (240, 40):
             "none"
         }
     with checking(
-        "The circle has the best score every time, but so it has on shuffled labels"
+        "The circle has the best score every time, but it also wins on shuffled labels"
     ):
         empty = cases.query("truth == 'nothing'").set_index("shape").groupby("level")
         assert (empty[["score", "chance"]].idxmax() == "circular").all(axis=None)

@@ -9,8 +9,8 @@
 # %% [markdown]
 # # What does the model read?
 #
-# **The way in which prompts are written can fake a shape.** When a prompt's dates are drawn close
-# together, the other two give the answer's date away, and no learning is needed to find it.
+# **The way in which prompts are written can fake a shape.** The paper's prompts give three people's dates. If those lie
+# close together, any one of them gives the answer's date away, and no learning is needed to find it.
 #
 # You will see the prompts behind every result in the book, the places in them where we read the model,
 # and two traps in their design. The chapter runs in about 20 seconds.
@@ -20,7 +20,7 @@ profile = "book"
 n = 500  # prompts per task
 
 # %% [markdown]
-# ## Each prompt has one number behind it
+# ## Each prompt has one quantity behind it
 #
 # The paper writes prompts about times that point at an exact quantity. That quantity is the **label**. A
 # prompt makes three statements, and ends on a [**cue**](../book/glossary.md#cue): an unfinished sentence
@@ -53,7 +53,9 @@ print(f"Answer: {first['answer']}. Label: day {first['label']} of the year.")
 # | A frequency: every 2 years | days between | `periodic` | logarithmic line |
 # | An event: the day the Titanic sank | year | `notable` | half circle |
 #
-# Few models can solve these, so we add three tasks of one statement: `next_month`, `season_of` and
+# Most models of the paper's size do no better than chance on these, though the shapes are there all the same. To test
+# whether a shape is used we need right answers, so we add three easier tasks, of one statement: `next_month`,
+# `season_of` and
 # `recall_hour`. One more, `date_next`, asks a question that goes round the end of the year.
 
 # %% tags=["hide-input"]
@@ -75,7 +77,7 @@ say("\n".join(["| Task | A prompt | Its answer |", "| --- | --- | --- |", *rows]
 
 # %% [markdown]
 # These prompts are ours. Their names, actions and events are model-written, and the cities come from
-# GeoNames. [One chapter](07_table_four.ipynb) uses the authors' own files.
+# GeoNames. Where we test the paper's findings, we use the authors' own files.
 #
 # ## We read the model at three sites
 #
@@ -130,9 +132,8 @@ HTML("".join(lines))
 # These are the tokens of SmolLM2, the small model that we use most. Look at what TE is: a month for
 # `date`, but a lone 0 or 5 for `time_of_day`, and a unit for `duration`.
 #
-# Prompts that share that word have similar states in *any* network, trained or not. We call the word or
-# phrase that carries the label the prompt's [**group**](../book/glossary.md#group), and note it, so that
-# later tests can allow for it.
+# Prompts that share that word have similar states in *any* network, trained or not. So each prompt notes its
+# [**group**](../book/glossary.md#group): the word that carries its label, such as "May". Later tests allow for it.
 #
 # ## The other statements can leak the label
 #
@@ -180,14 +181,14 @@ figure(
 # ## So can the cue
 #
 # Independent dates have a price. If the cue always asked who was *first*, the answer
-# would always be the earliest of three. So our cue asks for the first or the last person,
-# whichever picks out the date that we drew for the answer.
+# would always be the earliest of three. So our cue asks for the first person in some prompts and for the last in
+# others, as the colours above show.
 #
 # The word "first" then hints at an early date. This cannot touch TE, since a model reads from left to
 # right and TE comes before the cue. It does reach LP.
 #
-# The other tasks keep the paper's single cue. In `notable` and `periodic` the answer is the least of
-# three values, so the other two carry a trace of it. And in the tasks about classes, the cue names the
+# The other tasks keep the paper's single cue. In `notable` and `periodic` the answer is the least of three values, so
+# two small ones beside it mean that it is small too. And in the tasks about classes, the cue names the
 # class, as in "in spring". That will matter for [the paper's second finding](08_cues.ipynb).
 #
 # ## Take-aways

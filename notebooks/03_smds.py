@@ -111,6 +111,10 @@ print(
 # %% [markdown]
 # The two agree, down to every pairwise distance.
 #
+# A linear map from the states, fitted to predict a label, is what the field calls a **probe**. So SMDS is a
+# probe whose target is the label's place on a shape. What it adds is one score on which different shapes
+# can be compared.
+#
 # The package is faster, in ways that change no distance. With fewer prompts than dimensions it solves the
 # smaller system $W = Y^\top (X_c X_c^\top + \alpha I)^{-1} X_c$. The matrix $X_c X_c^\top$ then serves
 # every shape and every split of the prompts.
@@ -119,14 +123,14 @@ print(
 # [**folds**](../book/glossary.md#fold), and scores each by a fit to the other four. The shape with the
 # best score wins.
 #
-# One default differs from the paper's. A fixed $\alpha$ means something else in each layer, as states
-# grow with depth. Unless told otherwise, the package scales it to the layer. We pass `alpha=0.1` wherever
+# One default differs from the paper's. A fixed $\alpha$ means something else in each layer, as states get longer with
+# depth. Unless told otherwise, the package scales it to the layer. We pass `alpha=0.1` wherever
 # we compare with the paper.
 #
 # ## A gallery of shapes
 #
-# Step 1 turns any distance rule into a picture. These are the paper's seven for labels 1 to 12, a
-# combination of two for a label made of two numbers, and the paper's four for places.
+# Step 1 turns any distance rule into a picture. The first seven panels are the paper's shapes, for the labels 1 to 12.
+# The eighth joins two lines, for a label that is made of two numbers. The last row has the paper's shapes for places.
 
 # %% tags=["hide-input"]
 import altair as alt
@@ -134,6 +138,7 @@ import pandas as pd
 
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure
+from shapehappens.experiments.pages.portraits import portrait
 from shapehappens.manifolds.shapes import CITY_SHAPES, PAPER_SHAPES
 from shapehappens.plots.theme import amount_colour, cycle_colour
 
@@ -202,8 +207,9 @@ figure(
 # The logarithmic shapes give more room to small labels. Clusters are all equally far apart, with no
 # order, which a flat drawing distorts.
 #
-# Two shapes measure distance *along* a curve, which no flat space can reproduce. Their matrix $B$ has
-# negative eigenvalues, which are dropped, and the title gives the share lost. What remains is nearly the
+# `discrete_circular` and `geodesic` measure distance *along* a curve, and no points have those distances in a straight
+# line. So their matrix $B$ has negative eigenvalues, which are dropped. The title gives their share of the size of all
+# eigenvalues. What remains is nearly the
 # plain circle or sphere.
 #
 # ## PCA, LDA and PLS on the same activations
@@ -236,19 +242,18 @@ for name, method in methods.items():
         )
     )
 views = pd.concat(views)
-cloud = charts.scatter(
-    views, cycle_colour("day", 365, "day of year"), size=250, marked="month"
-)
+cloud = portrait(views, cycle_colour("day", 365, "day of year"), "month", size=250)
 
 figure(
     charts.panels(cloud, views, "method", columns=2),
-    f"Four linear views of the same test prompts, at layer {layer}. Each axis is scaled to its range.",
+    f"Four linear views of the same test prompts, at layer {layer}. Only the axes of SMDS were fitted to a circle. Each axis is scaled to its range.",
     "Four scatter plots coloured by day of the year. Only in SMDS do the months form an even ring.",
+    title="Only the method that is told to draw a ring draws an even one",
 )
 
 # %% [markdown]
-# Principal component analysis (PCA) shows the directions of most variance, and the month is only one of
-# the things that vary.
+# Principal component analysis (PCA) shows the directions of most variance, and the month is only one of the things that
+# vary. So each month falls into several clumps.
 #
 # Linear discriminant analysis (LDA) pulls the months apart. It knows nothing of their order, and yet it
 # puts most of them beside their neighbours. That is a first hint that the order is the model's own.
@@ -256,7 +261,7 @@ figure(
 # Partial least squares (PLS) looks for what rises with the day, so it tears the year open at the 1st of
 # January.
 #
-# SMDS draws the cleanest ring, but it is also the only one that was *told* to draw a ring. Whether the
+# SMDS draws the most even ring, but it is also the only one that was *told* to draw a ring. Whether the
 # model holds a circle, more than any other shape, is the question of [the next
 # chapter](04_is_it_real.ipynb).
 #
@@ -295,8 +300,8 @@ print("The two agree:", np.allclose(dual, W, atol=1e-6))
 
 # %% [markdown]
 # **What does the shortcut give up?** (Hard, 30 minutes.) The two steps do not minimise Eq. 1 itself.
-# Start from their $W$, minimise it with SciPy, and compare the test scores. *Hint:* keep only 20 whitened
-# principal components, or either method fits the training set perfectly. You should see the loss fall a
+# Start from their $W$, minimise it with SciPy, and compare the test scores. *Hint:* keep only 20 principal components,
+# each scaled to a variance of 1, or either method fits the training set perfectly. You should see the loss fall a
 # little, and the score hardly move.
 
 # %% tags=["hide-cell", "solution"]

@@ -52,7 +52,7 @@ scores = pd.DataFrame(
 scores.round(1)
 
 # %% [markdown]
-# The control reproduces: shuffled labels score about 1 or less, and true ones far more. But the table
+# The control reproduces: here shuffled labels score about 1 or less, and true ones far more. But the table
 # holds two warnings.
 #
 # **Each shape has its own chance level.** The circle's is the highest. Points scattered at random lie at
@@ -83,6 +83,7 @@ fits = {
 from shapehappens.experiments import results
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure
+from shapehappens.experiments.pages.portraits import portrait
 from shapehappens.plots.theme import SCORE, cycle_colour
 
 views = pd.concat(
@@ -93,13 +94,12 @@ views = pd.concat(
     )
     for name, fit in fits.items()
 )
-rings = charts.scatter(
-    views, cycle_colour("label", 365, "day of year"), size=250, marked="month"
-)
+rings = portrait(views, cycle_colour("label", 365, "day of year"), "month")
 figure(
     charts.panels(rings, views, "title"),
-    "Held-out prompts, projected onto a circle of the true months and of months in a random order.",
+    "Held-out prompts, on axes that were fitted to a circle of the true months, and to one of the months in a random order.",
     "Two equally clean rings of twelve clusters. In the invented one the months are out of order.",
+    title="An invented calendar makes as clean a ring as the true one",
 )
 
 # %% [markdown]
@@ -177,16 +177,16 @@ print(f"The true order: {true:.2f}. The best of 999 shuffles: {max(shuffled):.2f
 # nothing. The share of orders that do as well as the true one is its
 # [**p-value**](../book/glossary.md#p-value): here 1 in 1,000.
 #
-# `discover` first takes out each month's average likeness to the others, which puts chance at 0 for every
-# shape. It then asks three questions.
+# `discover` uses a form of this correlation that is 0 by chance for every shape. It asks three questions.
 #
-# 1. **Is there an order?** We try every layer and shape, so each shuffle may pick its best one too. An
-#    order needs a p-value of 0.01 or less. Two separate groups of months could pass that, so the order
-#    must also beat the shuffles that keep each month among those most like it. With no order, the verdict
+# 1. **Is there an order?** The true order gets to try every layer and shape, so to be fair each shuffle does too. An
+#    order needs a p-value of 0.01 or less. But two blobs, one for each half of the year, would pass that with no order
+#    inside them. So we also find any blobs, and shuffle the months within each. With no order, the verdict
 #    is `cluster` if the months can at least be told apart.
-# 2. **Do its ends meet?** Try rings with an empty [**gap**](../book/glossary.md#gap) after December,
-#    measured in years: 0 is a circle, 1 a half circle, and 8 nearly a line. A gap that is surely 0.25 or
-#    less is a closed loop, and one that is surely wider an open path. If the data allow both, the verdict
+# 2. **Do its ends meet?** We lay the year on a ring, and leave an empty arc after December, the
+#    [**gap**](../book/glossary.md#gap). With no gap the year is a circle. With a gap as long as the year, a gap of 1,
+#    it is a half circle. If the gap's 95% interval lies under 0.25 the loop is closed, and if it lies above, the path
+#    is open. If the data allow both, the verdict
 #    is `ordered`.
 # 3. **Which shape?** Of the closed shapes, or of the open ones, the one that aligns best. A rival within the
 #    noise is a **tie**. If a smooth curve of any form does clearly better than all, the
@@ -200,15 +200,18 @@ print(found.verdict)
 figure(
     found.plot(),
     "The prompts along their principal components, and placed by a fit to the circle. The curves give each shape's alignment between months, and the paper's score.",
-    "Twelve clusters, which only the fitted view shows as a clean ring. The circle leads in alignment at every layer, while the line leads in the paper's score at most.",
+    "Twelve clusters, which only the fitted view shows as a clean ring. The circle leads in alignment at every layer, while a line or a half circle mostly leads in the paper's score.",
 )
 
 # %% [markdown]
-# The paper's score calls the calendar a line. Alignment says circle, at every layer. That is the shape
+# At most layers the paper's score prefers an open shape, a line or a half circle. Alignment says circle, at every
+# layer. That is the shape
 # that the paper reports, on other grounds.
 #
-# The ring is real, but it is a small part of how the months differ: their order explains about a sixth of
-# the variance between them. That is why the view without labels is a rougher ring.
+# The ring is real, but it is a small part of how the months differ. Most of a month's vector is its own, and unlike any
+# other month's. Alignment compares different months, so it does not see that part. Counting it, their order explains
+# about a sixth of the variance between them. That is why the view without labels is a rougher ring, and opens between
+# December and January.
 #
 # ## How often is it right?
 #
@@ -244,7 +247,7 @@ figure(
 # wrong about lines and arcs.
 #
 # `discover` mostly holds on up to σ = 1. Beyond that it mostly says `ordered` or "no shape", where the paper's
-# score always names something. So in heavy noise it is right less often, and wrong far less often. [An
+# score always names something. So in heavy noise it seldom names the right shape, and seldom a wrong one. [An
 # appendix](22_error_rates.ipynb) counts its errors.
 #
 # ## What a verdict does not show
@@ -252,7 +255,8 @@ figure(
 # - **That the order was learned.** On the paper's prompts about frequencies, even the untrained twin gets
 #   an ordered shape. The order is really there, but the prompts put it there: similar frequencies share words, and occur together.
 # - **That there is nothing, when it says "no shape".** Alignment weighs directions by their variance, so
-#   it can miss a faint feature. If a probe can read one, the verdict is "undecided". To believe a "no" we need a [**positive
+#   it can miss a faint feature. If a linear probe can still read the label, it says "undecided" instead. To believe a
+#   "no" we need a [**positive
 #   control**](../book/glossary.md#positive-control): a case in which the effect is known to be there, and
 #   is found.
 # - **Anything about a few values.** Two classes are a line, an arc and a circle all at once. An order
@@ -325,6 +329,13 @@ if (profile, n) == ("book", 240):
         assert found.best == "circular" and set(
             leaders["order_alignment"].idxmax()
         ) == {"circular"}
+    with checking(
+        "At most layers the paper's score prefers an open shape, a line or a half circle"
+    ):
+        assert (
+            leaders["score"].idxmax().str.endswith(("linear", "semicircular")).mean()
+            > 0.8
+        )
     with checking("their order explains about a sixth of the variance"):
         assert 0.14 < found.share < 0.19
     with checking("You should see an order appear from nothing"):

@@ -9,14 +9,14 @@
 # %% [markdown]
 # # F1: does each kind of time have its own shape?
 #
-# **Mostly yes. Where a value is read, dates lie on a circle, lengths of time on a logarithmic scale, and years on a half
-# circle.** The hours are in order, but we cannot tell whether they close. Of our three families, only OLMo has read these tasks.
+# **Mostly yes. Where a value is read, all three of our model families put dates on a circle, lengths of time on a logarithmic
+# scale, and years on an open arc.** For the hours of the day we cannot tell.
 #
 # The paper's first finding, F1, is that each kind of time has a shape that suits it, and that different
-# models arrive at the same one.
+# models arrive at the same one. [The atlas](05_atlas.ipynb) has every picture behind this chapter.
 #
 # You will write the experiment that tests this, run it on a small model, and then read its stored results
-# for a larger one. The chapter runs in about half a minute.
+# for three families of the paper's size. The chapter runs in about half a minute.
 
 # %% tags=["parameters"]
 profile = "book"
@@ -118,6 +118,7 @@ def temporal(model, task, prompts, n, seed=0, pool=0, permutations=499):
 # the middle layer.
 
 # %%
+print(sh.make_task("periodic", 1)["text"][0])
 live = temporal(SMALL, "periodic", OurPrompts(), n)
 middle = live["layers"].query("layer == 15 and shape in ['linear', 'log_linear']")
 middle.pivot(index="site", columns="shape", values="held_out").round(1)
@@ -142,14 +143,14 @@ def declare(models, tasks, prompts=authors, seeds=(0,)):
 
 
 untrained = [settings.control.twin(seed) for seed in range(settings.samples)]
-declare([*settings.surveyed, settings.control], settings.tasks)
+declare([*settings.families, settings.control], settings.tasks)
 declare([WordCounts()], settings.tasks, seeds=range(settings.samples))
 declare([*settings.sizes, *settings.bases], settings.size_tasks)
 declare(
-    [*settings.surveyed, settings.sizes[0], *untrained, WordCounts()], ["date"], ours
+    [*settings.families, settings.sizes[0], *untrained, WordCounts()], ["date"], ours
 )
 for task, prompts in {"date": ours, "time_of_day": authors}.items():
-    circles = [model.with_circle(PERIODS[task], 0.25) for model in settings.surveyed]
+    circles = [model.with_circle(PERIODS[task], 0.25) for model in settings.families]
     declare(circles, [task], prompts)
 
 # %% [markdown]
@@ -172,31 +173,32 @@ import altair as alt
 from shapehappens.experiments import published
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, table
-from shapehappens.experiments.pages.tasks import clouds, projection
+from shapehappens.experiments.pages.tasks import months_seen, projection, side_by_side
 from shapehappens.experiments.pages.verdicts import show_claim
 from shapehappens.experiments.summaries import CASE, held_out_scores, reported_shape
 from shapehappens.plots.theme import in_order, shape_colour
 
-trained, control = [each.label for each in settings.surveyed], settings.control.label
+trained, control = [each.label for each in settings.families], settings.control.label
 compared = [*trained, control]
 
 
 def across_models(task, site):
-    dots = pd.concat(projection(tables, model, task, site) for model in compared)
-    cloud = clouds(dots, task, size=min(230, 620 // len(compared)))
-    title = alt.Title(f"{task}, fitted to {REPORTED[task]}", anchor="start")
-    return charts.panels(cloud, dots, "model", 4).properties(title=title)
+    parts = [projection(tables, model, task, site) for model in compared]
+    return side_by_side(parts, columns=4)
 
 
 pictured = [
-    task for task in ("date", "periodic", "date_season") if task in settings.tasks
+    across_models(task, "LP").properties(
+        title=alt.Title(f"{task}, fitted to {REPORTED[task]}", anchor="start")
+    )
+    for task in ("date", "periodic", "notable", "date_season")
+    if task in settings.tasks
 ]
 figure(
-    alt.vconcat(*(across_models(task, "LP") for task in pictured)).resolve_scale(
-        color="independent"
-    ),
-    "Held-out prompts at LP, in the layer that scores best. The axes were fitted to the shape. A line has one component, so there the height of a point is random. Four clusters need three, so two of them overlap.",
-    "Dates form a ring, frequencies a line and seasons tight clusters. The untrained network has blurred copies.",
+    alt.vconcat(*pictured),
+    "Held-out prompts at LP, in the layer that scores best. The axes were fitted to the shape. The grey column is the untrained network. Four clusters need three dimensions, so two seasons overlap in this view.",
+    "In each trained model dates form a ring, frequencies a line, years a rough arc and seasons tight clusters. The untrained network has blurred copies.",
+    title="Three families give the paper's pictures, and an untrained network blurred copies",
 )
 
 # %% [markdown]
@@ -249,14 +251,18 @@ figure(
     shape_grid(at_te, "verdict", "strength", "The verdict at TE, and its alignment"),
     "The last column is the untrained control. “curve” is an open path that no named shape follows, and “ordered” an order whose ends may or may not meet. A star marks a tie with another shape.",
     "A grid of five tasks by the models, each cell naming a shape.",
+    title="Dates, durations and years are in order in every family",
 )
 
 # %% [markdown]
-# **The trained model has an order on all five tasks.** The years of historical events, `notable`, lie on the half circle
-# that the paper reports. That order is faint, but the untrained network has none of it.
+# **All three families have an order for dates, durations and years, and the untrained network has none.** The years of historical
+# events, `notable`, lie on the half circle that the paper reports, though a line fits about as well, and the order is faint.
+#
+# On the other two tasks the families differ. `discover` finds no order in SmolLM3's frequencies, or in Granite's hours. It can miss an
+# order, and below we see that SmolLM3 does place a new frequency rightly.
 #
 # The untrained network has an order only on `periodic`. Similar frequencies share words such as "weeks", and occur in the same
-# prompts, so any network places them alike.
+# prompts, so any network places them alike. On that task, then, an order alone does not show learning.
 
 # %% [markdown]
 # ## Do dates close into a circle?
@@ -266,22 +272,32 @@ figure(
 # January says whether the months close: it is at most 0.25 in a closed loop.
 
 # %% tags=["hide-input"]
+figure(
+    side_by_side([months_seen(dates, model) for model in compared]),
+    "Each month's mean state at TE, in the middle layer. The axes are the two directions in which the months differ most, and were fitted to no shape. The line runs from January to December.",
+    "In each trained model the months go round in order, with an opening between December and January. In the untrained network they are a tangle.",
+    title="With no fit at all, the months go round in order",
+)
 months = "site == 'TE' and not model.str.contains('circle')"
 gaps = dates["verdicts"].query(months).set_index("model")
 ring = dates["layers"].query(f"{months} and shape == 'circular'")
 ring = ring.groupby("model")["order_alignment"]
+geometries = dates["geometry"].set_index("model")["geometry"]
+by_layer = {model: sh.discover(geometries[model]).by_layer for model in trained}
+halfway = {model: rows["gap"][len(rows) // 2] for model, rows in by_layer.items()}
 gaps = gaps[["verdict", "gap", "gap_low", "gap_high"]].assign(
-    **{"layer 0": ring.first(), "best layer": ring.max()}
+    **{"gap, middle layer": pd.Series(halfway)},
+    **{"layer 0": ring.first(), "best layer": ring.max()},
 )
 table(
     gaps.rename(columns={"gap_low": "from", "gap_high": "to"}),
-    "The gap as a share of a year, with its 95% interval. The last two columns are the months' alignment with a circle.",
+    "The gap as a share of a year, with its 95% interval, in the layer where the order is clearest. The last two columns are the months' alignment with a circle.",
 )
 show_claim("dates", profile)
 
 # %% [markdown]
-# **Dates are a circle in both trained models, and in no untrained one.** Most of that circle is already in the word
-# vectors, at layer 0.
+# **Dates are a circle in every trained model, and in no untrained one.** Most of that circle is already in the word
+# vectors, at layer 0. But the year has a seam. In the middle layer, which the picture shows, it opens wider between December and January.
 #
 # The last table is this claim's row of [the scoreboard](15_scoreboard.ipynb). Its "added circle" is a
 # [positive control](../book/glossary.md#positive-control): we plant one that holds a quarter of the
@@ -293,13 +309,14 @@ show_claim("dates", profile)
 # %%
 stored = dates["geometry"].set_index("model")["geometry"]
 names = [
-    each.label for each in (*settings.surveyed, settings.sizes[0], settings.control)
+    each.label for each in (*settings.families, settings.sizes[0], settings.control)
 ]
 agreement = sh.compare({name: stored[name] for name in names}).agreement
 agreement.round(1)
 
 # %% [markdown]
-# The two trained models agree at 0.9, though one is ten times the size of the other and has another tokenizer.
+# Every two trained models agree at 0.9, though they come from three makers, and the largest is twenty times the size of
+# the smallest.
 #
 # ## Where does the ring come from?
 #
@@ -355,6 +372,12 @@ table(
 # the logarithm looks like that by design, so we repeat the live test on the stored runs.
 
 # %% tags=["hide-input"]
+figure(
+    across_models("periodic", "TE"),
+    "Held-out prompts about frequencies at TE, on an axis that was fitted to the logarithm. On a straight scale, a day, a week and a month would lie together at the bottom.",
+    "Four upright lines, on which a day, a week, a month and a year are spread out.",
+    title="A day, a week, a month and a year are spread along the line",
+)
 unseen = held_out_scores(tables["layers"].query("task in ['periodic', 'duration']"))
 unseen = unseen[["linear", "log_linear"]].unstack(["task", "shape"]).loc[compared]
 table(
@@ -365,7 +388,7 @@ table(
 show_claim("lengths", profile)
 
 # %% [markdown]
-# **This holds.** The trained model places an unseen expression far better on a logarithmic scale than on
+# **This holds.** Each family places an unseen expression far better on a logarithmic scale than on
 # a straight one. The untrained network can place it on neither.
 #
 # ## Is the clock round?
@@ -373,20 +396,23 @@ show_claim("lengths", profile)
 # The paper finds a clear circle for the time of day at TE, and little at the later sites.
 
 # %% tags=["hide-input"]
-clock = pd.concat(
-    projection(tables, trained[0], "time_of_day", site)
+clocks = [
+    projection(tables, model, "time_of_day", site).assign(panel=f"{name} at {site}")
+    for name, model in {"trained": trained[0], "untrained": control}.items()
     for site in ("HR", "TE", "LP", "A")
-)
+]
 figure(
-    charts.panels(clouds(clock, "time_of_day", size=125), clock, "site", 4),
-    f"Held-out times projected onto a circle in {trained[0]}, as in the paper's Fig. 13. HR is the hour's token, and TE the minutes'.",
-    "A ring at the hour and the minutes, and a shapeless cloud at the last prompt token and the answer.",
+    side_by_side(clocks, by="panel", columns=4),
+    f"Held-out times in {trained[0]} and in the untrained network, on axes that were fitted to a circle, as in the paper's Fig. 13. HR is the hour's token, and TE the minutes'.",
+    "In the trained model, a ring at the hour and the minutes, and a cloud at the last prompt token and the answer.",
+    title="A fit draws a clock where the time is read, and little later",
 )
 show_claim("hours", profile)
 
 # %% [markdown]
-# The picture reproduces, but its axes were fitted to a circle. **With no fit, we see no closure, and cannot rule one
-# out.** The hours are in order. But the gap across midnight is so uncertain that it allows both a half circle and a loop.
+# The picture reproduces, but its axes were fitted to a circle. **With no fit, we see no closure at TE, and cannot rule
+# one out.** In SmolLM3 and OLMo the hours are in order. But the gap across midnight is so uncertain that it allows both
+# a half circle and a loop. In Granite we find no order, though we do find a circle that we plant there.
 #
 # ## Does the shape travel to the answer?
 #
@@ -407,6 +433,7 @@ figure(
     charts.panels(lines, flow, "panel", 2),
     "How well each task's shape can be read at the three sites.",
     "For date, TE lies far above LP, and LP above A. For periodic, TE and LP are level.",
+    title="The shape is clearest where the value is read",
 )
 
 # %% [markdown]
@@ -448,11 +475,11 @@ figure(
 
 # %% [markdown]
 # At TE, neither changes a verdict or a winner. That agrees with the paper, over a far smaller range of
-# sizes. [The explorer](16_explorer.ipynb) has the pictures of every model, task and layer.
+# sizes. [The atlas](05_atlas.ipynb) has their pictures.
 #
 # ## Take-aways
 #
-# - Where a value is read, dates lie on a circle, and lengths of time on a logarithmic scale.
+# - In all three families, where a value is read, dates lie on a circle, and lengths of time on a logarithmic scale.
 # - The ring of months is in the word vectors, and its order in the text that they were learned from.
 # - The hours can be projected onto a circle, but that does not show that they close.
 #
@@ -503,26 +530,42 @@ if (profile, n) == ("book", 100):
         assert logs.idxmax() == "TE"
     grid = at_te.pivot(index="task", columns="model", values="verdict")
     is_ordered = ~grid.isin(["cluster", "none", "undecided"])
-    with checking("The trained model has an order on all five tasks"):
-        assert is_ordered[trained].all(axis=None)
+    with checking("All three families have an order for dates, durations and years"):
+        assert is_ordered.loc[["date", "duration", "notable"], trained].all(axis=None)
         assert set(grid.loc["notable", trained]) == {"semicircular"}
+    with checking("no order in SmolLM3's frequencies, or in Granite's hours"):
+        missed = (~is_ordered[trained]).stack()
+        assert list(missed.index[missed]) == [
+            ("periodic", trained[0]),
+            ("time_of_day", trained[1]),
+        ]
     with checking("The untrained network has an order only on `periodic`"):
         assert list(grid.index[is_ordered[control]]) == ["periodic"]
-    with checking("Dates are a circle in both trained models, and in no untrained one"):
+    with checking("Dates are a circle in every trained model, and in no untrained one"):
         closed = gaps[gaps["verdict"] == "circular"]
         assert list(closed.index) == names[:-1]
         assert (closed["layer 0"] > 0.8 * closed["best layer"]).all()
-    with checking("The two trained models agree at 0.9"):
-        assert_near(agreement.iloc[0, 1], 0.9, within=0.05)
+    with checking("it opens wider between December and January"):
+        assert (gaps["gap, middle layer"] > gaps["gap_high"])[trained].all()
+    with checking("Every two trained models agree at 0.9"):
+        assert agreement.iloc[:-1, :-1].min(axis=None) > 0.85
     with checking("Near months share about twice as many sentences as distant ones"):
         assert_near(by_distance[1] / by_distance[6], 2, within=0.3)
         assert p_near <= 0.01
     with checking("far better on a logarithmic scale than on a straight one"):
         on_logs = unseen.xs("log_linear", axis=1, level="shape")
-        assert on_logs.loc[trained].min(axis=None) > 3 > 1 > on_logs.loc[control].max()
-        assert unseen.xs("linear", axis=1, level="shape").max(axis=None) < 2
+        assert (
+            on_logs.loc[trained].min(axis=None) > 2.8 > 1 > on_logs.loc[control].max()
+        )
+        assert (on_logs - unseen.xs("linear", axis=1, level="shape")).loc[trained].min(
+            axis=None
+        ) > 1
     with checking("it allows both a half circle and a loop"):
-        assert set(grid.loc["time_of_day", trained]) == {"ordered"}
+        assert list(grid.loc["time_of_day", trained]) == [
+            "ordered",
+            "cluster",
+            "ordered",
+        ]
     gains = flow.groupby(["panel", "site"])["gain"].max()
     with checking("The shape is strongest at TE, a weaker copy sits at LP"):
         own = gains[f"date, {trained[0]}"]

@@ -9,14 +9,15 @@
 # %% [markdown]
 # # Table 4 without a model
 #
-# **Table 4 reproduces. But on the authors' own prompts, a count of each prompt's words reaches the paper's scores on six
+# **Table 4 mostly reproduces. But on the authors' own prompts, a count of each prompt's words reaches the paper's
+# scores on six
 # of its eight tasks, and picks most of its shapes.** The count never picks the circle of dates.
 #
 # The paper's Table 4 gives, for each task, the shape that fits best at [LP](../book/glossary.md#site),
 # the last token of the prompt, and its [score](../book/glossary.md#score). It is read as a picture of how
 # a model holds the answer's value. What would the table show with no model at all?
 #
-# You will build that control, and set it beside a model and the published table. The stored numbers come
+# You will build that control, and set it beside three models and the published table. The stored numbers come
 # from the study of [the last chapter](06_shapes.ipynb#the-study). This one runs in about ten seconds.
 
 # %% tags=["parameters"]
@@ -50,27 +51,54 @@ print(f"The circle scores {counted:.1f}.")
 # ## Do the scores need a model?
 #
 # Now we take 500 prompts from each of [the authors' own files](../book/sources.md#corpora), with their
-# shapes and their penalty, α = 0.1. Two more subjects read them beside the model: an
+# shapes and their penalty, α = 0.1. Two more readers get them beside our three models: an
 # untrained network, and the word counts. The counts are cheap, so they also read two more samples.
 
 # %% tags=["hide-input"]
+import altair as alt
 import pandas as pd
 
 from shapehappens.experiments import published, results
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, table
+from shapehappens.experiments.pages.portraits import GREY
 from shapehappens.experiments.pages.verdicts import show_accuracy, show_claim
 from shapehappens.experiments.summaries import reported_shape, span
-from shapehappens.plots.theme import SCORE
+from shapehappens.plots.theme import CATEGORICAL, SCORE
 from shapehappens.profiles import get_profile
 
 tables = results("temporal", profile, where={"prompts": "authors"})
 settings = get_profile(profile)
-trained = [model.label for model in settings.surveyed]
+trained = [model.label for model in settings.families]
 subjects = [*trained, settings.control.label, "word counts"]
 ours = reported_shape(tables["scores"]).query("site == 'LP' and model in @subjects")
 theirs = published.main_scores().query("task in @ours.task")
 together = pd.concat([theirs.assign(model="published"), ours])
+READERS = {
+    "the paper's models": CATEGORICAL[2],
+    "our models": CATEGORICAL[0],
+    "word counts": CATEGORICAL[3],
+    "untrained": GREY,
+}
+names = dict.fromkeys(trained, "our models")
+names |= {"published": "the paper's models", settings.control.label: "untrained"}
+dots = together[["task", "model", "score"]].assign(
+    reader=together["model"].replace(names)
+)
+palette = alt.Scale(domain=list(READERS), range=list(READERS.values()))
+compared = alt.Chart(dots).mark_circle(size=60, opacity=0.8)
+compared = compared.encode(
+    alt.X("score:Q", title=SCORE),
+    alt.Y("reader:N", sort=list(READERS), title=None),
+    alt.Color("reader:N", scale=palette, legend=None),
+    tooltip=["model", "score"],
+).properties(width=230, height=alt.Step(15))
+figure(
+    charts.panels(compared, dots, "task", columns=2),
+    "The score at LP. A dot is one model, or one sample of prompts for the word counts.",
+    "Eight panels, one for each task. In six the word counts lie level with the paper's models, or to their right.",
+    title="A count of the words scores as high as the paper's models on most tasks",
+)
 ranges = together.groupby(["task", "model"], sort=False)["score"]
 table_4 = ranges.agg(span).unstack(sort=False)
 table_6 = pd.Series(published.shuffled_ranges(), list(published.REPORTED))
@@ -83,15 +111,17 @@ table(
 show_claim("scores", profile)
 
 # %% [markdown]
-# Our model's scores lie among the published ones, or a little below. **But they mostly need no model.** On six tasks the word counts score
+# Our models' scores lie among the published ones, or a little below. **But they mostly need no model.** On six tasks
+# the word counts score
 # at least as high as the lowest of the paper's three main models, on average over the samples.
 #
 # On `duration` they come close. On `time_of_day` they stay at chance, about 1, and the models are only a little above it.
 # The untrained network's low scores say little: with 500 prompts in 576 dimensions, the paper's penalty
 # [collapses](04_is_it_real.ipynb#exercises).
 #
-# The paper keeps only the prompts that a model answers correctly. Like two of its three main models, ours mostly guesses.
-# That filter would keep its lucky guesses, so we keep every prompt.
+# The paper keeps only the prompts that a model answers correctly. Guessing gets a third right. Granite does well on
+# three tasks and SmolLM3 on `date`, but mostly our models are near chance, like two of the paper's three. That filter
+# would then keep lucky guesses, so we keep every prompt.
 
 # %% tags=["hide-input"]
 show_accuracy(tables, trained)
@@ -103,7 +133,7 @@ show_accuracy(tables, trained)
 # values lie close together, so that any of them tells the answer's. If all three dates are near May, LP
 # can place the answer's by just averaging the words that it has seen.
 #
-# To test that, the same subjects also read `date` prompts of our own, whose three dates are independent.
+# To test that, the same readers also get `date` prompts of our own, whose three dates are independent.
 
 # %% tags=["hide-input"]
 drawn = {"authors": "the authors' close dates", "ours": "independent dates"}
@@ -115,18 +145,19 @@ circles = charts.bars(
 )
 figure(
     charts.panels(circles, windows, "prompts"),
-    "The circle's score at LP. Whiskers are one standard deviation over folds, and the white dot is the score on shuffled labels. The paper's models have 2.4 to 3.0.",
-    "Two panels of three bars. With close dates all pass their dots, and with independent dates all end near them.",
+    "The circle's score at LP. Whiskers are one standard deviation over folds, and the hollow dot is the score on shuffled labels. The paper's models have 2.4 to 3.0.",
+    "Two panels of five bars. With close dates all pass their dots, and with independent dates all end near them.",
+    title="The score on dates comes from the close dates of each prompt",
 )
 
 # %% [markdown]
-# **A high score on `date` needs no learning.** With close dates every subject is far above its own chance level. With
+# **A high score on `date` needs no learning.** With close dates every reader is well above its own chance level. With
 # independent dates, all fall to 1.3 or less.
 #
 # ## Do the winners need a model?
 #
-# The paper's finding is not only that scores are high. It is that each task has its *own* best shape. So
-# which shape wins for our subjects?
+# The paper's finding is not only that scores are high. It is that each task has its *own* best shape. So which shape
+# wins for our readers?
 
 # %% tags=["hide-input"]
 scores = tables["scores"].query(
@@ -137,25 +168,28 @@ first, second = (
     ranked.nth(place).set_index(["task", "model", "seed"]) for place in (0, 1)
 )
 is_clear = (first["score"] - second["score"]).reindex(first.index) > first["score_std"]
-winners = (first["shape"] + is_clear.map({True: "*", False: ""})).sort_index()
+is_starred = is_clear & is_clear.index.isin(trained, level="model")
+winners = (first["shape"] + is_starred.map({True: "*", False: ""})).sort_index()
 winners = winners.groupby(["task", "model"]).agg(
     lambda each: " or ".join(each.unique())
 )
 table(
     winners.unstack()[subjects].assign(published=pd.Series(published.REPORTED)),
-    "The winner at LP. A star marks a lead that is larger than the winner's standard deviation over folds. Two classes fit every shape, so date_temperature is left out.",
+    "The winner at LP. In our three models, a star marks a lead that is larger than the winner's standard deviation over folds. The word counts have a winner for each of their samples. Two classes fit every shape, so date_temperature is left out.",
 )
 show_claim("winners", profile)
 
 # %% [markdown]
-# In our model the paper's shape wins on six tasks of seven. Four of those wins are clear. But on five of the six, the word
-# counts mostly pick the same shape. On `time_of_day` they do so at chance, since the circle has the highest chance level.
+# The paper's shape wins in 16 of our 21 cases, and 10 of those wins are clear. The three families agree on the four tasks about
+# lengths, years and hours. On the tasks about classes they differ, which says little: four points can be read out as any shape.
+#
+# But in 12 of the 16, the word counts mostly pick the same shape. On `time_of_day` they do so at chance, since the circle has the highest chance level.
 #
 # **On `date` the counts never pick the circle.** They prefer a half circle by a wide margin, since no prompt crosses New Year.
-# In our model the two shapes are level, within the spread over folds. So the words explain the size of that score, and the
-# model brings the closing of the year. That is a point for the paper.
+# In SmolLM3 the circle wins, and in Granite the paper's other closed shape. In OLMo the circle and the half circle are level. So the words
+# explain the size of that score, and the models bring the closing of the year. That is a point for the paper.
 #
-# It still does not show reasoning. The model's [months lie on a circle](06_shapes.ipynb#do-dates-close-into-a-circle)
+# It still does not show reasoning. The models' [months lie on a circle](06_shapes.ipynb#do-dates-close-into-a-circle)
 # where they are read, and a mere blend of three close dates would carry that circle to LP.
 #
 # ## Do better shapes go with better answers?
@@ -197,7 +231,7 @@ table(
 # The published correlation is there in the published table. But it is at least as strong with the word counts' scores, which know
 # nothing of any model. So it may only say that the tasks about classes are both easier and higher in score.
 #
-# Our model cannot test it, since it is near chance or below it on every task.
+# Our three models show a weaker correlation, which could be luck. The word counts' scores do as well there too.
 #
 # ## What this does not show
 #
@@ -248,7 +282,6 @@ print(f"An invented calendar scores {scrambled:.1f}, and the true one {counted:.
 from shapehappens.experiments.pages.checks import assert_near, checking
 
 if profile == "book":
-    (lead,) = trained
     with checking("The counts do better"):
         assert (
             counted > 3
@@ -266,25 +299,42 @@ if profile == "book":
     with checking("they come close"):
         assert_near(means["duration"], lowest["duration"], within=0.15)
         assert_near(means["time_of_day"], 1, within=0.05)
-    with checking("ours mostly guesses"):
-        assert own["accuracy"].max() < 0.4
-    with checking("With close dates every subject is far above its own chance level"):
+    with checking("Granite does well on three tasks and SmolLM3 on `date`"):
+        able = own.query("accuracy > 0.45").groupby("model")["task"].agg(list)
+        assert able[trained[0]] == ["date"] and list(able.map(len)) == [1, 3]
+    with checking("With close dates every reader is well above its own chance level"):
         close = windows[windows["prompts"] == drawn["authors"]]
-        assert len(close) == 3 and close.eval("score - shuffled").min() > 1
+        assert len(close) == 5 and close.eval("score - shuffled").min() > 0.7
     with checking("all fall to 1.3 or less"):
         assert windows.groupby("prompts")["score"].max()[drawn["ours"]] < 1.35
     wins = ours.query("task != 'date_temperature'").pivot_table("wins", "task", "model")
-    with checking("wins on six tasks of seven. Four of those wins are clear"):
-        assert wins[lead].sum() == 6
-        assert is_clear.xs(lead, level="model").sum() == 4
-    with checking("on five of the six, the word counts mostly pick the same shape"):
-        assert (wins[lead] * wins["word counts"] > 0.5).sum() == 5
+    won = wins[trained].astype(bool)
+    with checking("wins in 16 of our 21 cases, and 10 of those wins are clear"):
+        assert won.sum(axis=None) == 16
+        assert (won & is_clear.xs(0, level="seed").unstack()[trained]).sum(
+            axis=None
+        ) == 10
+    with checking("The three families agree on the four tasks"):
+        assert list(won.index[won.all(axis=1)]) == [
+            "duration",
+            "notable",
+            "periodic",
+            "time_of_day",
+        ]
+    with checking("in 12 of the 16, the word counts mostly pick the same shape"):
+        assert won[wins["word counts"] > 0.5].sum(axis=None) == 12
     on_date = ours.query("task == 'date'").set_index("model")
     with checking("They prefer a half circle by a wide margin"):
         assert on_date.loc["word counts", "behind"].min() > 0.7
         assert on_date.loc["word counts", "winner"].str.endswith("semicircular").all()
-    with checking("In our model the two shapes are level"):
-        assert on_date.loc[lead, "behind"] < on_date.loc[lead, "score_std"]
+    with checking(
+        "In SmolLM3 the circle wins, and in Granite the paper's other closed shape"
+    ):
+        assert list(on_date["winner"][trained[:2]]) == ["circular", "discrete_circular"]
+        assert on_date.loc[trained[2], "behind"] < on_date.loc[trained[2], "score_std"]
+    with checking("a weaker correlation, which could be luck"):
+        by_own, by_words = correlations["ρ"]["ours"]
+        assert 0 < by_own <= by_words < 0.5 and correlations["p"]["ours"].min() > 0.05
     with checking("it is at least as strong with the word counts' scores"):
         by_own, by_words = correlations["ρ"]["the paper's Llamas"]
         assert_near(by_own, 0.51, within=0.01)

@@ -84,17 +84,17 @@ live[["score", "shuffled"]].round(1)
 # %% tags=["study"]
 settings = get_profile(profile)
 cues.over(
-    model=[*settings.surveyed, settings.control],
+    model=[*settings.families, settings.control],
     task=["date", "date_season", "date_temperature"],
     prompts=AuthorsPrompts(settings.corpus("shape_happens/")),
     n=settings.n,
 )
 
 # %% tags=["hide-input"]
-import altair as alt
-
+from shapehappens.data.tasks.dates import SEASONS, season_index
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, table
+from shapehappens.experiments.pages.portraits import across_a_line, portrait
 from shapehappens.experiments.pages.verdicts import show_accuracy, show_claim
 from shapehappens.experiments.rules import reshaping
 from shapehappens.experiments.summaries import bends
@@ -105,29 +105,41 @@ CUES = {
     "date_season": "who in spring?",
     "date_temperature": "who in a warm month?",
 }
-cued, lead = results("cues", profile), settings.surveyed[0].label
+cued, lead = results("cues", profile), settings.families[0].label
 
 
-def under(task):
-    rows = cued["points"].query("model == @lead and task == @task")
-    rows = rows[["reading", "x", "y", "day"]]
-    draw = charts.strip if task == "date_temperature" else charts.scatter
-    cloud = draw(rows, cycle_colour("day", 365, "day of year"), size=150)
-    title = alt.Title(CUES[task], anchor="middle")
-    return charts.panels(cloud, rows, "reading", columns=1).properties(title=title)
-
-
+points = cued["points"].query("model == @lead")
+month = pd.to_datetime(points["day"].astype(int).astype(str), format="%j").dt
+names = {
+    "date": month.strftime("%b"),
+    "date_season": points["day"].map(lambda day: SEASONS[season_index(int(day))]),
+    "date_temperature": month.month.between(5, 10).map({True: "warm", False: "cold"}),
+}
+is_line = points["task"] == "date_temperature"  # two classes have one component
+points = points.assign(
+    name=np.select([points["task"] == task for task in names], names.values(), ""),
+    x=np.where(is_line, across_a_line(len(points)), points["x"]),
+    y=points["x"].where(is_line, points["y"]),
+    is_control=points["reading"] == "cue alone",
+    panel=points["reading"] + ": " + points["task"].map(CUES),
+).sort_values("is_control", kind="stable")[
+    ["panel", "name", "x", "y", "day", "is_control"]
+]
+colour = cycle_colour("day", 365, "day of year")
 figure(
-    alt.hconcat(*map(under, CUES)),
-    f"Held-out prompts in {lead}, on axes that were fitted to the shape that suits each cue, as in the paper's Fig. 5. Two of the four seasons overlap in this view. Warm and cold have one component, so the height of their points is random.",
-    "A ring, tight clusters and two bands. With the cue alone the ring goes, and the clusters and bands remain.",
+    charts.panels(
+        portrait(points, colour, "name", size=180, reach=1.2), points, "panel"
+    ),
+    f"Held-out prompts in {lead}, on axes that were fitted to the shape that suits each cue, as in the paper's Fig. 5. Four clusters need three dimensions, so two seasons overlap in this view. The lower row is the control.",
+    "A ring, tight clusters and two groups. With the cue alone the ring goes, and the clusters and groups remain.",
+    title="Delete the dates, and the ring goes, but the clusters stay",
 )
 scores = cued["scores"].pivot_table("score", ["task", "model"], "reading", sort=False)
 table(scores, "The score at LP of the shape that suits each cue.", digits=1)
 show_claim("clusters", profile)
 
 # %% [markdown]
-# The paper's pictures reproduce, with scores as high as the published ones. The control works: with the dates deleted, the
+# The paper's pictures reproduce, with scores near the published ones. The control works: with the dates deleted, the
 # circle goes. **But the clusters are just as clean with no dates at all,** and then even the untrained network has them. So
 # they cannot show that the dates were reshaped.
 #
@@ -187,11 +199,12 @@ def under_each_question(wordings):
 # For one wording and one question, we now have twelve states, one for each month. How much of their variance
 # lies on a ring, and how much between the four seasons, or between the warm and the cold months?
 #
-# A plain ring already separates any arcs that we cut it into. So we also shift the borders between the classes,
-# a month at a time, and ask what the true classes explain beyond the shifted ones. The **bend** is how much that
-# grows when the question changes from the next month to those classes.
+# A plain ring already separates any arcs that we cut it into. So we compare the true seasons with false ones, whose
+# borders are shifted by a month or two, and note how much more variance the true ones explain. We do that twice: under
+# the question about the seasons, and under the neutral one about the next month. The difference is the **bend**. The
+# weather is treated in the same way.
 #
-# All wordings share the months' word vectors, so a bend can repeat in all twelve and still be luck. We therefore
+# All wordings share the months' word vectors, so a bend can repeat in every wording and still be luck. We therefore
 # also measure it in 999 shuffled calendars, which gives a [p-value](../book/glossary.md#p-value).
 
 # %% tags=["study"]
@@ -303,21 +316,31 @@ shown = [*trained, settings.control.label]
 months = asked["points"].groupby(["model", "question", "month"], sort=False)
 months = months[["x", "y"]].mean().round(2).loc[shown].reset_index()
 months["name"] = [MONTHS[month][:3] for month in months["month"]]
+months["is_control"] = months["model"] == settings.control.label
 months["panel"] = months.pop("model") + ": " + months.pop("question")
-colour = cycle_colour("month", 12, "month").legend(None)
-dots = charts.scatter(months, colour, size=205, marked="name", titles=(None, None))
-path = alt.Chart(months).mark_line(color="#999999", strokeWidth=1)
-path = path.encode(x="x:Q", y="y:Q", order="month:Q")
+rings = portrait(
+    months,
+    cycle_colour("month", 12, "month"),
+    "name",
+    size=180,
+    joined="month",
+    reach=1.1 * months[["x", "y"]].abs().max(axis=None),
+)
 figure(
-    charts.panels(path + dots, months, "panel"),
+    charts.panels(rings, months, "panel"),
     "The twelve months at LP under each question, averaged over the wordings. The axes are the two directions in which the months differ most, and were fitted to no shape. The line runs from January to December.",
     "In each trained model the months go round in order under all three questions. In the untrained network they are a tangle.",
+    title="One ring under three questions: it bends, and never breaks",
 )
 
 # %% [markdown]
 # In the trained models the ring reaches the last token under every question. It never falls apart into four seasons, or into
 # two kinds of weather. But asked about the weather, it grows longer from
 # winter to summer.
+#
+# The table puts a number on that. A question **bends** the ring if the bend is clearly above 0,
+# with p at most 0.01, and **replaces** it if its classes also hold 90% of the variance. It **leaves** the ring
+# **alone** if there is no bend, and the test does find faint clusters that we plant. Otherwise we cannot tell.
 
 # %% tags=["hide-input"]
 show_accuracy(asked, trained, by="question")
@@ -351,7 +374,8 @@ show_claim("questions", profile)
 #
 # **For the seasons we cannot tell.** SmolLM3 and Granite lean towards them, with p-values that just miss our level of 1%. So
 # does one untrained network, by luck. OLMo does not lean at all, but there the test also misses the faintest planted clusters.
-# The scoreboard's rule pools the two questions, so it stays undecided.
+# The last table, which is this claim's row of [the scoreboard](15_scoreboard.ipynb), asks for both questions together.
+# So it stays undecided.
 #
 # ## What this does not show
 #
@@ -389,11 +413,11 @@ if (profile, n) == ("book", 60):
     with checking("The cue alone scores no lower"):
         assert live["score"]["cue alone"] >= live["score"]["whole prompt"] > 2
     with checking("with the dates deleted, the circle goes"):
-        circle = scores.loc["date", lead]
-        assert circle["whole prompt"] > 2.4 > 1 > circle["cue alone"]
+        circle = scores.loc["date"].loc[trained]
+        assert circle["whole prompt"].min() > 1.6 > 1 > circle["cue alone"].max()
     with checking("the clusters are just as clean with no dates at all"):
         clusters = scores.loc["date_season"]
-        assert clusters["cue alone"][lead] >= clusters["whole prompt"][lead] > 6.9
+        assert (clusters["cue alone"] >= clusters["whole prompt"]).all()
         assert clusters["cue alone"].min() > 4
     with checking("the ring reaches the last token under every question"):
         rings = at_lp[["ring_before", "ring_after"]].query("model in @trained")

@@ -9,7 +9,8 @@
 # %% [markdown]
 # # F3: does the model use the shape?
 #
-# **Yes, though it does not read the angle. Turn the ring of months by half a year, and most answers turn with it, but small
+# **Yes, though it follows only large changes. Turn the ring of months by half a year, and most answers turn with it,
+# but small
 # turns do little.** The paper's noise reproduces. It hurts mostly because it is far longer than its control, and at equal length
 # it keeps a small lead in two families of three.
 #
@@ -38,7 +39,9 @@ n = 48  # prompts to edit in the live examples
 #
 # We add two edits that are exactly as long as the SMDS one. The first points in a random direction. The second is
 # our [positive control](../book/glossary.md#positive-control). It lies in **the shape's own plane**: the directions along which the
-# states really move as the label changes. We find it by regressing the states on the shape, where SMDS does the reverse.
+# states really move as the label changes. It is not the plane of SMDS. SMDS predicts the shape from the states, and may
+# use any direction that tells the label, however little the states vary in it. To find the shape's own plane we do the
+# reverse, and predict the states from the shape.
 
 # %% tags=["study"]
 from itertools import product
@@ -197,8 +200,11 @@ noised = results("noise", profile)
 # ## Does the paper's result reproduce?
 
 # %% tags=["hide-input"]
+import altair as alt
+
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, table
+from shapehappens.experiments.pages.portraits import GREY, named_dots, portrait
 from shapehappens.experiments.pages.verdicts import show_claim, starred
 from shapehappens.experiments.summaries import (
     CASE,
@@ -226,18 +232,19 @@ for kind in (SMDS, PUBLISHED):
 recipe = pd.DataFrame(recipe)
 table(
     recipe,
-    f"The paper's recipe at σ = {most:g}, as in its Fig. 7 and 15, on {settings.n_edited} prompts each. HR is the hour's token, and TE of a time is its minutes'.",
+    f"The paper's recipe at σ = {most:g}, as in its Fig. 7 and 15, on {settings.n_edited} prompts each. In a time, HR is the token of the hour, and TE that of the minutes.",
 )
 
 # %% [markdown]
 # **It does, on the tasks of one statement and on `date`.** Two dimensions of SMDS noise cost accuracy there, and the published
-# control costs none. Two of Granite's losses are only three prompts, so we pool the tasks below. And the SMDS edit is 6 to 46 times as long.
+# control costs none. Two of Granite's losses are only three prompts, so we pool the tasks below. And the SMDS edit is 6
+# to 46 times as long. With m = 100 the control gets longer too, and can then hurt.
 #
-# On the paper's two tasks about classes we cannot tell. Granite can do them, but no noise that we tried harms it much. SmolLM3
-# passed the first try, and was at chance on the prompts that we then edited.
+# On the paper's two tasks about classes we cannot tell. Granite can do them, but no noise that we tried harms it much.
+# SmolLM3 passed the first try, but was near chance, which is a third, on the prompts that we then edited.
 #
-# At the minutes of a time, noise does no harm, and can even help. At the hour it does. That is the explanation which the paper offers
-# for its Fig. 15.
+# The paper's noise did little on times of day (its Fig. 15), and the authors suspect that it hit the wrong token. They
+# are right. At the minutes of a time, noise does no harm, and can even help. At the hour it hurts.
 #
 # ## Does it survive a control of equal length?
 
@@ -262,6 +269,7 @@ figure(
     charts.panels(lines, curves, "model"),
     "Three kinds of noise of the same length, in two dimensions. The tasks on which a model beats chance are pooled, without the noise at the minutes. Bands are 95% intervals.",
     "In each model, noise in the shape's own plane costs most. SMDS noise and random noise lie close together.",
+    title="At equal length, SMDS noise is little worse than random noise",
 )
 show_claim("noise", profile)
 
@@ -270,8 +278,8 @@ show_claim("noise", profile)
 # and none in Granite.
 #
 # Noise in the shape's own plane costs far more, in every family. So the paper's claim is right about the shape, and its own edit
-# understates it. With so small a [penalty](../book/glossary.md#penalty), $W$ leans on faint directions, which may be ones that the
-# model hardly reads.
+# understates it. The paper's ridge [penalty](../book/glossary.md#penalty) is small, so $W$ leans on directions of
+# little variance, and the model may hardly read those.
 #
 # The paper's Fig. 8 shows the damage travel to the end of the prompt. We fit a circle to LP on clean prompts, and
 # project edited ones through it.
@@ -283,11 +291,13 @@ cloud = noised["runs"].query(
 )
 days = OurPrompts()("next_month", 3 + 2 * settings.n_edited + settings.n)["day"]
 cloud = cloud[["kind", "x", "y"]].assign(day=days[cloud["row"]].to_numpy())
-dots = charts.scatter(cloud, cycle_colour("day", 365, "day of year"), size=170)
+cloud["month"] = pd.to_datetime(cloud["day"].astype(str), format="%j").dt.strftime("%b")
+dots = portrait(cloud, cycle_colour("day", 365, "day of year"), "month", size=170)
 figure(
     charts.panels(dots, cloud, "kind"),
     f"LP in {lead}, asked for the next month, after noise of σ = {most:g} at TE. The axes were fitted to a circle.",
     "An ordered ring when clean and under the published control. The three long edits mix its colours.",
+    title="Any long edit breaks the ring at the last token",
 )
 
 # %% [markdown]
@@ -299,8 +309,9 @@ figure(
 # We regress the twelve months' mean states, in the first layer, on the cosine and sine of their angle. That gives
 # each month's *part on the ring*. To turn a state, we exchange that part for another month's, and leave the rest.
 #
-# Two controls have the same length. One makes the same turn in a shuffled calendar, which has a ring part too. The
-# other exchanges all but the ring. Exchanging the whole month is the positive control.
+# Two controls have the same length. The first puts the months in a random order, fits a ring to that, and turns it. The
+# second leaves the ring as it is, and exchanges the rest of the state. Exchanging the whole month is the positive
+# control.
 
 # %% tags=["study"]
 MONTHS = "January February March April May June July August September October November December".split()
@@ -388,26 +399,68 @@ steering.over(model=settings.families, cue=". That month was", ahead=[0])
 steered = results("steering", profile)
 
 # %% [markdown]
-# Here is what a turn of three months does to the states. Each month lands where the third after it lay.
+# The model finishes "Omar moved house in March. The month after that is". If we turn the ring by three months, March
+# lands where June lay. Does the model then say July? Move the slider to see.
 
 # %% tags=["hide-input"]
-VIEWS = {"all but the ring": "before", "the ring": "turned by three months"}
-seen = steered["runs"].query("model == @lead and ahead == 1 and turn == 3")
-seen = pd.concat(seen.query("edit == @edit") for edit in VIEWS)
-seen = seen[["x", "y", "month"]].assign(
-    view=seen["edit"].map(VIEWS), name=[MONTHS[month][:3] for month in seen["month"]]
+SHORT = [month[:3] for month in MONTHS]
+seen = steered["runs"].query("ahead == 1 and was_right == 1")
+seen = seen.assign(answer=(seen["the model"] + 1) % 12)
+ring, rest = (
+    seen.query("edit == @edit").set_index(["model", "turn", "row"])
+    for edit in ("the ring", "all but the ring")
 )
-ring = charts.scatter(
-    seen, cycle_colour("month", 12, "month").legend(None), size=290, marked="name"
+seen = ring[["month", "x", "y", "answer"]].assign(control=rest["answer"]).reset_index()
+before = rest.reset_index().drop_duplicates(["model", "row"])
+before = before.assign(
+    turn=0, **dict.fromkeys(["answer", "control"], (before["month"] + 1) % 12)
 )
+seen = pd.concat([before[seen.columns], seen]).drop(columns="row")
+
+chosen = (
+    alt.Chart(seen)
+    .transform_filter("datum.model == chosen_model && datum.turn == turn")
+    .transform_calculate(name=f"{SHORT}[datum.month]")
+    .transform_calculate(intended="(datum.month + turn + 1) % 12")
+)
+colour = cycle_colour("month", 12, "month").legend(None)
+names = alt.Axis(labelExpr=f"{SHORT}[datum.value]", ticks=False, domain=False)
+months = alt.Scale(domain=list(range(12)))
+grid = chosen.encode(
+    alt.X("month:O", scale=months, axis=names, title="the month in the text")
+)
+
+
+def saying(column):
+    return alt.Y(f"{column}:O", scale=months, axis=names, title="the model's answer")
+
+
+said = (
+    grid.mark_rect(fill="#eeeeee", stroke=GREY).encode(saying("intended"))
+    + grid.mark_point(shape="cross", color=GREY, filled=True, size=60).encode(
+        saying("control")
+    )
+    + grid.mark_circle(size=170, opacity=0.7).encode(saying("answer"), colour)
+)
+menu = alt.binding_select(options=trained, name="model")
+slider = alt.binding_range(min=0, max=11, step=1, name="turn")
 figure(
-    charts.panels(ring, seen, "view"),
-    f"The month's token in the first layer of {lead}, named by the month in the text. The axes were fitted to a circle, on other sentences.",
-    "Two rings of twelve months. The second is the first, turned by a quarter.",
+    alt.hconcat(
+        named_dots(chosen, colour, "name", size=260, reach=1.3).properties(
+            title="the states, after the turn"
+        ),
+        said.properties(width=240, height=240, title="the answers"),
+    ).add_params(
+        alt.param(name="chosen_model", value=lead, bind=menu),
+        alt.param(name="turn", value=6, bind=slider),
+    ),
+    "The ring is the month's token in the first layer, named by the month in the text, on axes that were fitted to a circle. In the grid, a dot in a shaded square is an answer that followed the turn. Grey crosses are the answers under a control, which exchanges all but the ring.",
+    "A ring of twelve months that a slider turns, beside a grid of the answers. At half a turn most answers lie in the shaded squares.",
+    title="Turn the ring by half a year, and the answers turn with it",
 )
 
 # %% [markdown]
-# The model then finishes "Omar moved house in March. The month after that is". After that turn, does it say July?
+# Now we count the answers that follow at every turn, and ask the same of our two readers.
 
 # %% tags=["hide-input"]
 hits = followed(steered)
@@ -429,6 +482,7 @@ figure(
     charts.panels(lines, turns, "model"),
     "How often the answer moves by exactly the turn, in the model and in our two readers. Of 24 prompts, those count that the model gets right with no edit.",
     "The reader of the angle follows every turn. The models follow half a turn best, as does the reader of the nearest month.",
+    title="The models follow large turns, and not small ones",
 )
 ASKED = {1: "next month", 0: "same month"}
 overall = hits["the model"].groupby(["ahead", "model", "edit"], sort=False).mean()
@@ -512,6 +566,8 @@ if (profile, n) == ("book", 48):
     with checking("the SMDS edit is 6 to 46 times as long"):
         ratios = means["length", SMDS, 2, most] / means["length", PUBLISHED, 2, most]
         assert_near([ratios.min(), ratios.max()], [6, 46], within=0.5)
+    with checking("With m = 100 the control gets longer too, and can then hurt"):
+        assert costs[PUBLISHED, 100, most].max() > 0.2
     with checking("On the paper's two tasks about classes we cannot tell"):
         assert costs.query("task in @NOISED[1:]").max(axis=None) < 0.1
         lucky = noised["clean"].query("not above_chance")

@@ -9,7 +9,7 @@
 # %% [markdown]
 # # Is there a globe in the model?
 #
-# **The model holds a real, round map of the world, but it fits a cylinder as well as a sphere.** The
+# **All three models hold a real, round map of the world, but a cylinder fits it as well as a sphere.** The
 # paper's sphere wins against the cylinder of the authors' code, which has no height.
 #
 # A [label](../book/glossary.md#label) can have more than one number. The paper tries four shapes for the
@@ -116,6 +116,7 @@ def cities(model, prompts, n, pool=0, permutations=499):
 
 
 # %%
+print(sh.make_task("cities", 1)["text"][0])
 live = cities(SMALL, OurPrompts(), n, permutations=99)["scores"].query(
     "site == 'CC' and held_out == 'cities'"
 )
@@ -127,7 +128,7 @@ live.set_index("shape")[["score", "shuffled"]].round(1)
 
 # %% tags=["study"]
 settings = get_profile(profile)
-subjects = [*settings.surveyed, settings.control]
+subjects = [*settings.families, settings.control]
 authors = AuthorsPrompts(settings.corpus("shape_happens/"))
 sizes = {"n": settings.n, "pool": settings.pool}
 cities.over(
@@ -147,6 +148,7 @@ import altair as alt
 
 from shapehappens.experiments import published
 from shapehappens.experiments.pages import charts
+from shapehappens.experiments.pages.globes import as_placed, globes
 from shapehappens.experiments.pages.notebook import figure, table
 from shapehappens.experiments.pages.verdicts import show_accuracy, show_claim
 from shapehappens.plots.theme import SCORE, amount_colour
@@ -167,11 +169,11 @@ show_accuracy(tables, compared[:-1])
 show_claim("cities", profile)
 
 # %% [markdown]
-# **With the authors' shapes, their ranking reproduces.** The sphere wins, with a lower score than in the
-# paper's larger models.
+# **With the authors' shapes, their ranking reproduces.** The sphere wins in all three families, with scores a little
+# below the paper's.
 #
-# **Against a cylinder with height, it does not win.** That cylinder is a shade ahead, by less than the
-# scores vary between folds. So the sphere's lead does not show a globe.
+# **Against a cylinder with height, it does not win.** The two differ by less than the scores vary between folds. So the
+# sphere's lead does not show a globe.
 #
 # Nor does the lead alone show learning. The untrained network has it too, though at far lower scores.
 #
@@ -193,7 +195,7 @@ ranking = charts.bars(
 )
 figure(
     charts.panels(ranking, unseen, "model", 4),
-    "Scores on unseen cities at CC, with the default penalty. Whiskers are one standard deviation over folds; the white dot is the score on shuffled labels.",
+    "Scores on unseen cities at CC, with the default penalty. Whiskers are one standard deviation over folds; the hollow dot is the score on shuffled labels.",
     "A panel of five bars for each model. Only with training do the bars pass their dots.",
 )
 verdicts = tables["verdicts"].set_index(["model", "site"])
@@ -207,11 +209,11 @@ table(
 )
 
 # %% [markdown]
-# Now training shows. The trained model is well past its dots, and the untrained one sits on them.
+# Now training shows. The trained models are well past their dots, and the untrained one sits on them.
 #
 # The round shapes beat the flat map, but most of their lead is there on shuffled labels too.
 #
-# `discover` has no such bias, and it also prefers a round shape: longitude wraps around. It leans to our
+# `discover` has no such bias, and it also prefers a round shape: longitude wraps around. It mostly leans to our
 # cylinder, which differs from the sphere most near the poles, where no cities are.
 #
 # But it finds a shape in the untrained network too, in the word vectors. The authors' cities are mostly small
@@ -222,46 +224,19 @@ table(
 
 # %% tags=["hide-input"]
 maps = tables["map"].query("site == 'CC'")
-placed = maps.assign(
-    latitude=np.degrees(np.arctan2(maps["z"], np.hypot(maps["x"], maps["y"]))),
-    longitude=np.degrees(np.arctan2(maps["y"], maps["x"])),
-)
-
-
-def world(rows, title):
-    outline = alt.Chart(alt.sphere()).mark_geoshape(stroke="#bbbbbb", filled=False)
-    grid = alt.Chart(alt.graticule(step=[30, 30])).mark_geoshape(
-        stroke="#dddddd", strokeWidth=0.6, filled=False
-    )
-    dots = alt.Chart(rows[["city", "continent", "latitude", "longitude"]]).mark_circle(
-        size=20, opacity=0.9
-    )
-    colour = alt.Color("continent:N", title=None, legend=alt.Legend(orient="top"))
-    dots = dots.encode(
-        alt.Longitude("longitude:Q"),
-        alt.Latitude("latitude:Q"),
-        colour,
-        tooltip=["city"],
-    )
-    return (
-        (outline + grid + dots)
-        .project("equalEarth")
-        .properties(width=320, height=160, title=title)
-    )
-
-
-panels = [world(maps.query("model == @compared[0]"), "where the cities are")]
-panels += [world(placed[placed["model"] == model], model) for model in compared]
+places = {"where the cities are": maps[maps["model"] == compared[0]]}
+places |= {model: as_placed(maps[maps["model"] == model]) for model in compared}
 figure(
-    alt.concat(*panels, columns=2),
-    "Unseen cities as placed from CC, coloured by their true continent, as in the paper's Fig. 16.",
-    "World maps. The trained model keeps the continents roughly apart; the untrained one mixes them.",
+    globes(places, columns=3, width=690),
+    "Each city is placed from CC by a fit that never saw it, and coloured by its true continent, as in the paper's Fig. 16. The axes were fitted to a sphere. Move the slider to turn the globes.",
+    "Five globes. The trained models keep the continents roughly apart, and the untrained one mixes them.",
+    title="Cities that the fit never saw land near where they are",
 )
 km = tables["map"].pivot_table("km", "model", "site", "median").loc[compared]
 table(km.round(-1), "The median error over unseen cities, in kilometres.", digits=0)
 
 # %% [markdown]
-# OLMo misses an unseen city by a median of about 2,000 km, and keeps the continents apart. The untrained
+# At CC the models miss an unseen city by a median of 1,500 to 2,000 km, and keep the continents roughly apart. The untrained
 # network misses by over 5,000 km.
 #
 # ## Two features on one plane
@@ -309,17 +284,19 @@ recovered[["r2_length", "r2_start"]].round(1)
 
 # %% tags=["hide-input"]
 planes = results("duration_plane", profile)
-points = planes["points"].query("model == @compared[0] and site == 'TE'")
+points = planes["points"].query("model in @compared[:-1] and site == 'TE'")
 titles = ("component 1 (length)", "component 2 (start)")
 colours = [
     amount_colour("label", "days long", log=True),
     amount_colour("day", "start day"),
 ]
-views = [charts.scatter(points, colour, size=220, titles=titles) for colour in colours]
+views = [charts.scatter(points, colour, size=170, titles=titles) for colour in colours]
+views = [charts.panels(view, points, "model") for view in views]
 figure(
-    alt.hconcat(*views).resolve_scale(color="independent"),
-    f"The same held-out prompts at TE in {compared[0]}, coloured by each feature, as in the paper's Fig. 14.",
-    "Two copies of one scatter plot. Length changes along one axis, and the start day along the other.",
+    alt.vconcat(*views).resolve_scale(color="independent"),
+    "The same held-out prompts at TE, coloured by each feature, as in the paper's Fig. 14. The axes were fitted to the plane.",
+    "Two copies of each model's scatter plot. Length changes sharply along one axis, and the start day roughly along the other.",
+    title="One token holds a length clearly, and its start date roughly",
 )
 plane = (
     planes["scores"]
@@ -332,15 +309,17 @@ table(
 )
 
 # %% [markdown]
-# The plane is there, at TE and at LP. The length is the easy axis: even the untrained network has most of it,
-# from the unit's word. At LP it has most of the start too, since a prompt's three dates lie close together.
+# The length is the easy axis: even the untrained network has most of it, from the unit's word.
 #
-# This shows that both features can be read from one token. It does not show that the model combines them,
-# and its accuracy on the task is at chance.
+# **The start date is there in two families of three.** At TE, Granite and OLMo give over half of its variance, and SmolLM3 no more than the
+# untrained network. LP tells us little: there the untrained network has most of the start, since a prompt's three dates lie close together.
+#
+# So both features can be read from one token. That does not show that a model combines them,
+# and all three are at chance on this task.
 #
 # ## Take-aways
 #
-# - The model holds a real map, which extends to cities that the fit never saw.
+# - Each model holds a real map, which extends to cities that the fit never saw.
 # - It is round, but our data cannot tell a sphere from a cylinder.
 # - One token can hold two features of time, each on an axis of its own.
 #
@@ -382,15 +361,15 @@ if (profile, n) == ("book", 120):
     trained, control = compared[:-1], compared[-1]
     with checking("every shape beats its shuffled labels"):
         assert (live["score"] > live["shuffled"]).all()
-    with checking("The sphere wins, with a lower score"):
+    with checking("The sphere wins in all three families"):
         assert set(ours.drop(columns="cylinder with height").idxmax(axis=1)) == {
             "sphere"
         }
-    with checking("That cylinder is a shade ahead"):
+    with checking("The two differ by less than the scores vary between folds"):
         spread = at_rc.query("shape == 'sphere'").set_index("model")["score_std"]
         assert (
             ((ours["cylinder with height"] - ours["sphere"]) / spread)[trained]
-            .between(0, 1)
+            .between(-1, 1)
             .all()
         )
     with checking("most of their lead is there on shuffled labels too"):
@@ -398,22 +377,23 @@ if (profile, n) == ("book", 120):
         leads = unseen.query("model in @trained").groupby("shape")["score"].mean()
         assert chance["sphere"] - chance["flat"] > (leads["sphere"] - leads["flat"]) / 2
     with checking(
-        "The trained model is well past its dots, and the untrained one sits on them"
+        "The trained models are well past their dots, and the untrained one sits on them"
     ):
         gains = unseen.set_index("model").eval("score - shuffled")
         assert gains[trained].min() > 0.3 and gains[control].abs().max() < 0.1
-    with checking("It leans to our cylinder"):
-        assert set(verdicts["verdict"][trained]) == {"cylinder"}
+    with checking("It mostly leans to our cylinder"):
+        assert sorted(verdicts["verdict"][trained]) == ["cylinder"] * 5 + ["sphere"]
     with checking("it finds a shape in the untrained network too, in the word vectors"):
         assert verdicts.loc[control].eval("verdict == 'sphere' and layer == 0").all()
-    with checking("misses an unseen city by a median of about 2,000 km"):
-        assert_near(km["CC"][trained], 2000, within=200)
+    with checking("miss an unseen city by a median of 1,500 to 2,000 km"):
+        assert_near(km["CC"][trained].agg(["min", "max"]), [1500, 2000], within=50)
         assert km.loc[control].min() > 5000
     with checking("Sixty prompts are enough for the length"):
         assert recovered["r2_length"]["TE"] > 0.8 > 0.5 > recovered["r2_start"]["TE"]
-    with checking("The plane is there, at TE and at LP"):
-        assert plane.query("model in @trained")["r2_start"].min() > 0.5
-    with checking("At LP it has most of the start too"):
+    with checking("The start date is there in two families of three"):
+        starts = plane["r2_start"]["TE"]
+        assert starts[trained[1:]].min() > 0.5 > starts[control] > starts[trained[0]]
+    with checking("there the untrained network has most of the start"):
         assert plane["r2_length"].min() > 0.7
         assert plane.loc[("LP", control), "r2_start"] > 0.5
     with checking("You should see that they ask for almost the same thing"):

@@ -9,12 +9,13 @@
 # %% [markdown]
 # # How full is the space?
 #
-# **A layer's vectors vary unevenly, yet they spread over most of their dimensions. Nouns spread more
-# evenly than articles, as the poster finds.** Both of its measures are easily misled, by too few points
+# **A layer's vectors reach into most of their dimensions, but a few directions hold much of the variance. Nouns spread
+# more evenly than articles.** Both measures of this are easily misled, by too few points
 # or by a few huge coordinates.
 #
-# So far we have asked about one feature at a time. Our second source, [a poster](../book/sources.md),
-# asks about all of a layer's vectors at once. In its models they have 768 numbers each, but how much of
+# So far we have asked about one feature at a time. Our second source is Lucia Domenichelli's poster [*Shaping
+# Representation Space*](../book/sources.md), which is unrelated to the paper. It asks about all of a layer's vectors at
+# once. In its models they have 768 numbers each, but how much of
 # that room do they use?
 #
 # You will derive its two measures, learn three ways in which they mislead, and apply them to classes of
@@ -37,9 +38,9 @@ d = 50  # dimensions of the synthetic clouds
 #
 # $$\text{Linear-ID} = \min \Big\{ k : \sum_{i \le k} \lambda_i \ge 0.99 \sum_i \lambda_i \Big\}.$$
 #
-# [**IsoScore**](../book/glossary.md#isoscore) asks how far the eigenvalues are from being equal. Scale
-# them to the length of a ball's, $\tilde\lambda = \sqrt{D}\, \lambda / \lVert \lambda \rVert$, and
-# measure the gap, as a share of a line's. That is the *isotropy defect*:
+# [**IsoScore**](../book/glossary.md#isoscore) asks how far the eigenvalues are from being equal. Scale the spectrum to
+# $\tilde\lambda = \sqrt{D}\, \lambda / \lVert \lambda \rVert$, so that a ball's is all ones. Then take its distance
+# from all ones, and divide by the largest that this can be, which is that of a line. That is the *isotropy defect*:
 #
 # $$\delta = \frac{\lVert \tilde\lambda - \mathbf{1} \rVert}{\sqrt{2 (D - \sqrt{D})}}.$$
 #
@@ -238,9 +239,10 @@ halfway = halfway.set_index(["model", "cloud"])[["isoscore", "linear_id", "cosin
 table(halfway, "The middle layer, with the mean cosine between two words.", digits=3)
 
 # %% [markdown]
-# Both models lie in a cone: two random words have a mean cosine above 0.5.
+# Both models lie in a cone: two random words have a mean cosine above 0.5. In RoBERTa, three coordinates make most of
+# that cone.
 #
-# RoBERTa's variance is uneven, with an IsoScore of 0.2 at most. But it is not confined: 99% of it takes
+# On all words, RoBERTa's variance is uneven, with an IsoScore of 0.2 at most. But it is not confined: 99% of it takes
 # over 640 of the 768 dimensions.
 #
 # GPT-2 seems to be the opposite, with a Linear-ID of **1** in its middle layers. That is the third trap:
@@ -263,8 +265,8 @@ figure(
 )
 
 # %% [markdown]
-# **By this measure it is.** TwoNN finds under 25 dimensions, where Linear-ID finds over 400. The Gaussian
-# control has at least twice as many as the words.
+# **By this measure it is.** TwoNN finds under 25 dimensions, where Linear-ID finds over 400. In the Gaussian control,
+# TwoNN finds at least twice as many as in the words.
 #
 # Read that as a comparison, and not as a count. A few thousand points are too few to fill many
 # dimensions, which is why the control falls short too. And TwoNN sees only the smallest scale, so tight
@@ -393,9 +395,9 @@ figure(
 )
 
 # %% [markdown]
-# **This reproduces**, in both languages. The poster has nouns, names, verbs and adjectives at an IsoScore
-# of 0.10 to 0.19 through layer 7, and most function words under 0.05. So do we, except that our nouns
-# start higher.
+# **This reproduces**, in both languages. The poster has nouns, names, verbs and adjectives at an IsoScore of 0.10 to
+# 0.19 through layer 7, and most function words under 0.05. So do we, except that our nouns start higher. The maps give
+# IsoScore in hundredths, so those values read 10 to 19, and 5.
 #
 # Linear-ID is less to be trusted. Italian has only 214 subordinating conjunctions here, so their row
 # cannot pass 213, whatever the model does. Now the same at equal size.
@@ -464,8 +466,7 @@ figure(
 )
 
 # %% [markdown]
-# **The fall comes from the sizes of the groups.** Random groups fall in the same way, and at equal size
-# most of it is gone.
+# **The fall comes from the sizes of the groups.** Random groups fall in the same way.
 #
 # IsoScore does differ between groups. But a group with few different words has few different vectors to
 # start from. We count each group's *effective number of word forms*: one over the chance that two of its
@@ -493,7 +494,7 @@ figure(
 )
 
 # %% [markdown]
-# This number predicts over four fifths of the variance in IsoScore at this layer. That does not show that
+# A straight line through these points predicts over four fifths of the variance in IsoScore. That does not show that
 # vocabulary is the cause, since content words differ from function words in other ways too. But it makes
 # these measures weak evidence about syntax.
 #
@@ -574,19 +575,13 @@ if (profile, d) == ("book", 50):
                 rows.query("group in @open_classes")["low"].min()
                 > rows.query("kind == 'function'")["high"].max()
             )
-    with checking(
-        "Random groups fall in the same way, and at equal size most of it is gone"
-    ):
+    with checking("Random groups fall in the same way"):
         assert (
             sizes.pivot_table("linear_id", ["language", "distance"], "words")
             .corr()
             .min(axis=None)
             > 0.97
         )
-        level = equal.query("measure == 'linear_id' and grouping == 'head distance'")[
-            "value"
-        ]
-        assert level.min() > 0.88 * level.max()
     with checking("predicts over four fifths of the variance in IsoScore"):
         assert (points.groupby("language")["x"].corr(points["y"]) ** 2).min() > 0.8
     with checking("You should see the poster's gap"):

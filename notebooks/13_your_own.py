@@ -76,7 +76,9 @@ with tempfile.TemporaryDirectory() as folder:
     print(subprocess.check_output(command, cwd=folder, text=True))
 
 # %% [markdown]
-# The last line is the verdict. `report.html` is a page that you can send to someone, and
+# The last line is the verdict. It names the shape that fits best, here a half circle on a logarithmic scale, and then
+# the rivals that fit about as well. The figure in brackets is the lower end of a 95% interval, and the six "frames" are
+# our six sentences. `report.html` is a page that you can send to someone, and
 # `scores.csv` holds every layer and shape. [The manual](../book/your_data.md) lists the kinds of
 # file and label that the command reads.
 #
@@ -104,10 +106,12 @@ figure(
 # %% [markdown]
 # The alphabet is ordered: letters that are close in it are close in the model, but with 26 values the
 # data cannot say along which curve. An arc that gives the first letters more room leads, and other
-# shapes tie with it. The paper's score is high for every ordered shape alike, and tells us less.
+# shapes tie with it. The left curves give each shape's [alignment](../book/glossary.md#alignment), on which the verdict
+# rests. The paper's score hardly tells the ordered shapes apart.
 #
 # The order is also faint. It explains about 6% of the variance between letters, and the rest is each
-# letter's own. The tidy arc is what a fit makes of that; the other view uses no label.
+# letter's own. A fit magnifies that small part into a tidy arc. The first view uses no label, and shows how faint it
+# really is.
 #
 # ## 4. Try to make it go away
 #
@@ -126,7 +130,8 @@ for name, control in controls.items():
     print(f"{name}: {control.verdict}")
 
 # %% [markdown]
-# Both come out as clusters, so the order that we found was learned, and is the alphabet's.
+# Both come out as clusters, which means that the letters can be told apart and have no order. So the order that we
+# found was learned, and is the alphabet's.
 #
 # One call can make the first comparison for you. `baseline` takes the untrained network's activations.
 

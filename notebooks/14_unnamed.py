@@ -74,8 +74,8 @@ figure(
 # first. A **path** is the same with two loose ends. `arrange` swaps words until their likenesses follow
 # one of the two as well as they can. That fit is the [alignment](../book/glossary.md#alignment).
 #
-# But twelve words can go round a ring in 20 million ways, so even noise has an order that fits well. We
-# therefore mix the twelve vectors at random into twelve new ones, with the same spread: a **cloud**. Each
+# But twelve words can go round a ring in 20 million ways, so even noise has an order that fits well. We therefore take
+# twelve random combinations of the twelve vectors, which keep their covariance and lose any order: a **cloud**. Each
 # of 999 clouds gets the same search, at every layer. The p-value is the share that do as well, and a
 # **finding** needs 0.01 or less.
 #
@@ -203,8 +203,8 @@ table(
 # and nothing here tests it. SmolLM2 has no finding, and neither has any twin.
 #
 # The ring of months is second in gpt2, with a stray "Feb". At p = 0.014 it just fails to be a finding
-# once all 150 tries are allowed for. Pythia's week fails too. Both passed when we asked about them alone,
-# at every layer. A search of everything needs stronger evidence.
+# once all 150 tries are allowed for. Pythia's week fails too. Both passed above, where we asked about one list, and
+# searched all the layers. A search of everything needs stronger evidence.
 #
 # Much of the rest is junk, such as near-synonyms in no order that we can name.
 #
@@ -228,9 +228,9 @@ pieces = sh.decompose(climb + turn, numbers)
 print(f"{guess.verdict}\n\n{pieces.verdict}")
 
 # %% [markdown]
-# `discover` hides one number, and predicts its vector twice: with the best named shape, and with a curve
-# that is free to bend. The shape's **fit** is how much it predicts of what the free curve does. Here that
-# is about half.
+# The first verdict is from [`discover`](04_is_it_real.ipynb), which looks for one shape. It hides each number in turn,
+# and predicts its vector twice: from the best named shape, and from a curve that is free to bend. The named shape
+# predicts only a part of what the free curve does. Here that is about half.
 #
 # `decompose` finds the other half. It tries every period, and measures its **power**: how much variance a
 # circle of that period would hold. It reports a period that stands out from those on both sides of it.
@@ -274,13 +274,15 @@ figure(
 #
 # But the peaks at 10, 5, 3.33, 2.5 and 2 are what *any* ten vectors for the last digit would give. They
 # show that the last digit matters, and not that the digits lie on a circle. The period 4 cannot come from
-# the last digit, and all three models have a little of it.
+# the last digit, and all three models have it.
 #
 # Did training put the periods there? In gpt2 and Pythia it did: each number is one token, and the twins
 # have no period. SmolLM2 writes a number digit by digit, so its last token *is* the last digit. Its twin
-# has the same five peaks. `decompose` sees that shared token, and reports no period for the twin.
+# has the same five peaks. A recording carries its tokens with it, so `decompose` sees that shared digit, and reports no
+# period for the twin.
 #
-# Years give the same picture. Every trained model has a trend and a period of ten years, and no twin has
+# We ran the years from 1821 to 2020 too, and do not draw them. Every trained model has a trend and a period of ten
+# years, and no twin has
 # either.
 #
 # ## Take-aways
@@ -371,7 +373,7 @@ if profile == "book":
     five = {10, 5, 3.3, 2.5, 2}
     with checking("Every trained model has peaks at 10, 5 and 2"):
         assert [each >= {10, 5, 2} for each in peaks["trained"]] == [True] * 3
-    with checking("all three models have a little of it"):
+    with checking("all three models have it"):
         assert (parts.query("sequence == 'numbers'")["period"].round(1) == 4).sum() == 3
     with checking("Its twin has the same five peaks"):
         assert (

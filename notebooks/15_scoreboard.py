@@ -9,10 +9,10 @@
 # %% [markdown]
 # # The scoreboard
 #
-# **F1 mostly holds, and F2 holds in part. F3 holds, though the models do not read the angle on the ring.** Most of the
+# **F1 mostly holds, and F2 holds in part. F3 holds, though the models follow only large changes.** Most of the
 # published pictures reproduce. Fewer survive their control, a run that ought to fail.
 #
-# A *score* says how well a shape can be read from a model, and is about 1 by chance. The *gap*
+# A *score* says how well a shape can be read from a model, and shuffled labels show what it is by chance. The *gap*
 # between a shape's ends is 0 in a circle, and 1 in a half circle. Ranges are over models and tasks.
 
 # %% tags=["parameters", "remove-cell"]
@@ -29,8 +29,6 @@ from shapehappens.profiles import get_profile
 settings = get_profile(profile)
 judged = [settings.own] if settings.own else settings.families
 say(f"The rows on the paper are about {', '.join(model.label for model in judged)}.")
-if waiting := [model.label for model in judged if model not in settings.surveyed]:
-    say(f"{' and '.join(waiting)} count only in the rows on F3 and on our test of F2.")
 board = scoreboard(profile, corpus=corpus, scores=scores)
 show_rows(board)
 

@@ -33,6 +33,7 @@ import shapehappens as sh
 # Tools for the figures: run this cell.
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, say, table
+from shapehappens.experiments.pages.portraits import portrait
 from shapehappens.plots.theme import cycle_colour
 
 # %% [markdown]
@@ -90,9 +91,7 @@ views = pd.concat(
     )
     for name, points in rings.items()
 )
-ring = charts.scatter(
-    views, cycle_colour("number", 12, "month"), size=250, marked="month"
-)
+ring = portrait(views, cycle_colour("number", 12, "month"), "month")
 figure(
     charts.panels(ring, views, "title"),
     "The same test prompts, under maps fitted to the true calendar and to an invented one.",
@@ -233,7 +232,7 @@ def check_alignment():
     Y = sh.shapes.Circular(9).coordinates(np.arange(9))
     hidden = Y @ np.linalg.qr(rng.normal(size=(20, 2))).Q.T
     found = alignment(hidden, Y)
-    assert found is not None and np.ndim(found) == 0, "Return one number."
+    assert isinstance(found, int | float | np.number), "Return one number."
     assert np.isclose(alignment(5 * hidden, Y), found), (
         "Longer vectors change the result. Did you divide by both norms?"
     )
@@ -319,7 +318,7 @@ def check_order_test():
     twelve, five = (sh.shapes.Circular(k).coordinates(np.arange(k)) for k in (12, 5))
     X, Y = twelve.copy(), twelve.copy()
     found = order_test(X, Y, 19, rng)
-    assert isinstance(found, tuple | list) and np.shape(found[-1]) == (19,), (
+    assert isinstance(found, tuple | list) and [*map(np.shape, found)] == [(), (19,)], (
         "Return two things: p, and then an alignment for each shuffle."
     )
     p, shuffled = found

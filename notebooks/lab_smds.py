@@ -30,8 +30,8 @@ import shapehappens as sh
 
 # %% tags=["hide-input"]
 # Tools for the figures: run this cell.
-from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, say, table
+from shapehappens.experiments.pages.portraits import portrait
 from shapehappens.plots.theme import cycle_colour
 
 # %% [markdown]
@@ -268,7 +268,7 @@ def stress(points, distances):
 def check_stress():
     triangle = np.array([[0.0, 0], [3, 0], [0, 4]])
     found = stress(triangle, squareform([2.0, 4, 7]))
-    assert found is not None and np.ndim(found) == 0, "Return one number."
+    assert isinstance(found, int | float | np.number), "Return one number."
     assert not np.isclose(abs(found), np.log(69 / 5)), "Return S, with no logarithm."
     assert not np.isclose(found, 5 / 50), (
         "Divide by the squares of the ideal distances, not of the points' own."
@@ -348,7 +348,7 @@ view = pd.DataFrame(
     }
 )
 figure(
-    charts.scatter(view, cycle_colour("number", 12, "month"), size=250, marked="month"),
+    portrait(view, cycle_colour("number", 12, "month"), "month"),
     "The test prompts under your map, turned so that January is on the right.",
     "Twelve tight clusters on a ring, with the months in the calendar's order.",
 )

@@ -22,7 +22,6 @@ class Profile:
 
     # The paper
     families: Models = (hub.SMOLLM3, hub.GRANITE, hub.OLMO)  # on these the findings are judged
-    surveyed: Models = (hub.OLMO,)  # those of them that read the paper's nine tasks
     sizes: Models = (hub.SMALL, hub.MEDIUM)  # one family, from small to large
     bases: Models = (hub.MEDIUM_BASE,)  # before instruction tuning
     control: Model = hub.UNTRAINED
@@ -74,7 +73,6 @@ SMOKE = Profile(
     "smoke",
     is_toy=True,
     families=(hub.SMALL,),
-    surveyed=(hub.SMALL,),
     sizes=(hub.SMALL,),
     bases=(),
     tasks=("date", "date_season", "periodic", "time_of_day"),
@@ -109,7 +107,6 @@ SMOKE = Profile(
 PAPER = Profile(
     "paper",
     families=(hub.LLAMA_3B, hub.QWEN, hub.GEMMA),
-    surveyed=(hub.LLAMA_3B, hub.QWEN, hub.GEMMA),
     sizes=(hub.LLAMA_3B, hub.LLAMA_8B, hub.LLAMA_70B),
     bases=(hub.LLAMA_BASE, hub.QWEN_BASE, hub.GEMMA_BASE),
     size_tasks=tuple(REPORTED),
@@ -176,7 +173,6 @@ def _led_by(profile: Profile, model: Model) -> Profile:
     return replace(
         profile,
         families=tuple(dict.fromkeys([model, *profile.families])),
-        surveyed=tuple(dict.fromkeys([model, *profile.surveyed])),
         searched=tuple(dict.fromkeys([model, *profile.searched])),
         own=model,
         decoder=model,

@@ -9,7 +9,8 @@ from sphinx.application import Sphinx
 
 from shapehappens.experiments.runner.checkout import find_checkout
 from shapehappens.experiments.runner.downloads import write_downloads
-from shapehappens.experiments.runner.notebooks import short_name
+from shapehappens.experiments.runner.notebooks import find_labs, short_name
+from shapehappens.experiments.runner.students import write_copy
 
 FOLDER = "code"
 
@@ -29,15 +30,30 @@ def links(app: Sphinx, page: str) -> list[str]:
     return [f'<a href="{escape(url)}">{name}</a>' for name, url in named.items() if url]
 
 
+def how_to_run(app: Sphinx, docname: str) -> str:
+    archive, wheel, *_ = links(app, docname)
+    root = "../" * docname.count("/")
+    if Path(docname).name not in [lab.stem for lab in find_labs()]:
+        return (
+            f"<strong>To run this chapter</strong>, unpack the {archive}, "
+            f'<a href="{root}book/running.html#installing">install it</a>, and '
+            f"type <code>shapehappens run {short_name(Path(docname))}</code> in its folder."
+        )
+    copy = f'<a class="btn-download-source-button" href="{root}_sources/{docname}.ipynb">'
+    install = f"pip install {downloads(Path(app.outdir))[1].name}"
+    return (
+        f"<strong>To do this lab</strong>, download {copy}your copy</a>, which has no solutions, "
+        f"and the {wheel}. <strong>On your own computer</strong>, type <code>{install} "
+        "jupyterlab</code> and then <code>jupyter lab</code> in their folder, and open the copy. "
+        "<strong>On a hosted notebook</strong>, such as Colab, upload both, and first run "
+        f"<code>%{install}</code> in a cell."
+    )
+
+
 def add_run_line(app: Sphinx, docname: str, source: list[str]) -> None:
     if Path(app.env.doc2path(docname)).suffix != ".ipynb":
         return
-    archive, *_ = links(app, docname)
-    line = (
-        f'<p class="run-line"><strong>To run this chapter</strong>, unpack the {archive}, '
-        f'<a href="{"../" * docname.count("/")}book/running.html#installing">install it</a>, and '
-        f"type <code>shapehappens run {short_name(Path(docname))}</code> in its folder.</p>"
-    )
+    line = f'<p class="run-line">{how_to_run(app, docname)}</p>'
     notebook = json.loads(source[0])
     cells = notebook["cells"]
     cell = {"cell_type": "markdown", "id": "run-line", "metadata": {}, "source": line}
@@ -55,6 +71,12 @@ def add_footer(app: Sphinx, page: str, template: str, context: dict, doctree: ob
     )
 
 
+def unsolve_labs(app: Sphinx, error: Exception | None) -> None:
+    """Whoever downloads a lab gets the student's copy."""
+    for lab in Path(app.outdir, "_sources").rglob("lab_*.ipynb"):
+        write_copy(lab, lab)
+
+
 def write_twins(app: Sphinx, error: Exception | None) -> None:
     """Write each page's source again as a script, which ``book.js`` can load from a file."""
     sources = Path(app.outdir, "_sources")
@@ -67,5 +89,6 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.add_config_value("repository_address", "", "env")  # the theme's own knows only three hosts
     app.connect("source-read", add_run_line)
     app.connect("html-page-context", add_footer, priority=900)
+    app.connect("build-finished", unsolve_labs)
     app.connect("build-finished", write_twins)
     return {"parallel_read_safe": False}

@@ -7,18 +7,19 @@ from sphinx.application import Sphinx
 
 from shapehappens.plots.embed import MIME, asset, chart_html, vega_script
 
+FOLDED = {"solution": "the solution", "stub-check": "the check"}
+
 
 def prepare_notebook(app: Sphinx, docname: str, source: list[str]) -> None:
     if Path(app.env.doc2path(docname)).suffix != ".ipynb":
         return
     notebook = json.loads(source[0])
     for cell in notebook["cells"]:
-        if "solution" in cell["metadata"].get("tags", ()):
-            prompts = {
-                "code_prompt_show": "Show the solution",
-                "code_prompt_hide": "Hide the solution",
+        for tag in FOLDED.keys() & cell["metadata"].get("tags", ()):
+            cell["metadata"]["mystnb"] = {
+                "code_prompt_show": f"Show {FOLDED[tag]}",
+                "code_prompt_hide": f"Hide {FOLDED[tag]}",
             }
-            cell["metadata"]["mystnb"] = prompts
         for output in cell.get("outputs", ()):
             if MIME in output.get("data", ()):
                 output["data"] = {"text/html": chart_html(output["data"][MIME])}

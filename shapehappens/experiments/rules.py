@@ -46,7 +46,8 @@ def _answer(is_for: pd.Series, is_against: pd.Series, figures: str) -> Answer:
         return Answer("Cannot tell", "There is no case in which to test it")
     cases, supporting, opposing = len(is_for), is_for.sum(), (is_against & ~is_for).sum()
     if 0 < max(supporting, opposing) < cases:
-        figures += f" (of {cases} cases, {supporting} for and {opposing} against)"
+        verb = "counts" if supporting == 1 else "count"
+        figures = f"Of {cases} cases, {supporting} {verb} for it and {opposing} against. {figures}"
     if supporting >= MAJORITY * cases:
         return Answer("Yes", figures)
     return Answer("No" if opposing >= MAJORITY * cases else "Cannot tell", figures)
@@ -161,7 +162,7 @@ def clusters(tables: Tables, settings: Profile) -> Answers:
     needs_dates = gains > CLEAR_SCORE
     control = (
         f"The question names the season. Alone, with no dates, it scores {span(alone['score'], 1)}"
-        f". Deleting the dates harms a shape in {needs_dates['date'].sum()} of {len(whole)} models"
+        f". That test does break the circle, in {needs_dates['date'].sum()} of {len(whole)} models"
     )
     return (
         _by_lead(whole["score"] - whole["shuffled"], CLEAR_SCORE, ours),
@@ -251,9 +252,10 @@ def turning(tables: Tables, settings: Profile) -> Answers:
     )
     shares = [span(100 * each.groupby("model").mean(), 0) for each in (ring, whole, shuffled)]
     ours = (
-        "A turn of the ring brings the intended month in {}% of tries, and the whole month in {}%"
+        "Asked for the next month, the answer follows {}% of the ring's turns, and {}% of changes "
+        "to the whole month"
     )
-    control = f"The same turn in a shuffled calendar brings it in {shares[2]}%"
+    control = f"It follows {shares[2]}% of the same turns in a shuffled calendar"
     return (
         _by_model(ring - 1 / 12, whole - 1 / 12, ours.format(*shares)),
         _by_model(ring - shuffled, whole - shuffled, control),
@@ -291,7 +293,9 @@ def content_words(tables: Tables, _: Profile) -> Answers:
 
     equal = tables["equal"].query("measure == 'isoscore'")
     return (
-        compared(tables["full"], "isoscore", "Their IsoScore is"),
+        compared(
+            tables["full"], "isoscore", "Nouns, names, verbs and adjectives have an IsoScore of"
+        ),
         compared(equal, "value", "At equal size it is"),
     )
 

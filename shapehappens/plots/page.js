@@ -3,6 +3,7 @@
   const SMALLEST_TEXT = 9.1; // pixels
   const FINGER = 24; // pixels: how far from a point a tap may land
   const NARROWEST = 160; // pixels: the least to which a panel is trimmed
+  const MOST_ZOOM = 1.4; // by which a small chart is enlarged to fill the column
   const SWATCH = 28; // pixels that a legend's entry takes beside its label
   const WIDE = ".chart, .wide, .text_html, .pst-scrollable-table-container, div.math mjx-container";
 
@@ -50,6 +51,7 @@
   async function draw(source) {
     const chart = source.previousElementSibling;
     const spec = JSON.parse(source.textContent);
+    readAddress(spec);
     const embed = (layout) => vegaEmbed(chart, layout, { renderer: "svg", actions: false });
     let drawn = await embed(spec);
     for (const [columns, trims] of [[2, false], [1, false], [1, true]]) {
@@ -65,12 +67,41 @@
     // After Back, a browser would restore the controls' last values without telling the chart.
     for (const control of chart.querySelectorAll("input, select")) control.autocomplete = "off";
     const svg = chart.querySelector("svg");
-    const fit = () => svg.style.setProperty("--least-width", `${leastWidth(svg)}px`);
+    const fit = () => {
+      svg.style.setProperty("--least-width", `${leastWidth(svg)}px`);
+      svg.style.setProperty("--most-width", `${MOST_ZOOM * svg.getAttribute("width")}px`);
+    };
     fit();
     new MutationObserver(fit).observe(svg, { attributeFilter: ["width"] });
     svg.addEventListener("click", (event) => showNearest(drawn.view, svg, event));
     limitControls(drawn.view, chart, spec.usermeta?.limits ?? {});
+    writeAddress(drawn.view, spec);
     chart.dataset.drawn = "";
+  }
+
+  // A reader's choices stand in the page's address, so that they can be shared and survive Back.
+  const controls = (spec) => (spec.params ?? []).filter((each) => each.bind?.input);
+  const keyOf = (control) => control.bind.name.trim().replaceAll(" ", "_");
+
+  function readAddress(spec) {
+    const address = new URLSearchParams(location.search);
+    for (const control of controls(spec)) {
+      const [given, { options, min, max }] = [address.get(keyOf(control)), control.bind];
+      if (options?.includes(given)) control.value = given;
+      else if (given && +given >= min && +given <= max) control.value = +given;
+    }
+  }
+
+  function writeAddress(view, spec) {
+    let waiting; // browsers limit how often an address may change
+    for (const control of controls(spec)) {
+      view.addSignalListener(control.name, () => {
+        const address = new URL(location);
+        for (const each of controls(spec)) address.searchParams.set(keyOf(each), view.signal(each.name));
+        clearTimeout(waiting);
+        waiting = setTimeout(() => history.replaceState(null, "", address), 100);
+      });
+    }
   }
 
   // A finger does not hover, and is wider than a point.

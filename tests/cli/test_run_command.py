@@ -37,7 +37,7 @@ def test_a_dry_run_lists_what_is_done_and_what_a_model_of_ones_own_adds(
         "cities/mine": 1,
         "duration_plane/mine": 1,
     }
-    stored = 2 * (len(PROFILES["book"].surveyed) + 1)  # two studies, and the untrained network
+    stored = 2 * (len(PROFILES["book"].families) + 1)  # two studies, and the untrained network
     assert f"{stored + 2} units: {stored} done, 2 to do." in lines
     assert store_for(with_models("book", "mine")).root.is_relative_to(checkout / "_runs")
     assert run("run cities --dry-run").endswith("at hand")

@@ -1,4 +1,4 @@
-"""The general charts: projections, curves over layers, bars, and grids."""
+"""The general charts: scatter plots, curves over layers, bars, and grids."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,11 +7,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from shapehappens.plots.names import widening, written
 from shapehappens.plots.theme import CATEGORICAL, SHAPE_COLOURS, in_order, shape_colour
 
-SPREAD = "random height"
-_NAME_SIZE = 12
 _BAR = CATEGORICAL[5]  # light, so that a whisker shows on it
 MEASURE_TITLES = {"isoscore": "IsoScore", "linear_id": "Linear-ID (dimensions)"}
 
@@ -22,64 +19,20 @@ def scatter(
     *,
     size: int = 300,
     tooltip: Sequence[str] = (),
-    marked: str | None = None,
     titles: tuple[str, str] = ("component 1", "component 2"),
     square: bool = True,
 ) -> Any:
-    """Draw the columns ``x`` and ``y``, on equal scales if `square` or `marked`.
-
-    `marked` names a column whose values are written beside the middle of their points.
-    """
-    reach = 1.08 * np.nanquantile(np.abs(points[["x", "y"]]), 0.995)
-    if marked:
-        wider = widening(points[marked].astype(str), _NAME_SIZE, size)
-        reach = max(reach, wider * points["x"].abs().quantile(0.95))
-    reach = float(np.round(reach, 1)) or 1.0
+    """Draw the columns ``x`` and ``y``, on equal scales if `square`."""
     scale = alt.Scale(zero=False)
-    if square or marked:  # clamping would pile up the names at the edge
-        scale = alt.Scale(domain=[-reach, reach], clamp=not marked, nice=False)
+    if square:
+        reach = float(np.round(1.08 * np.nanquantile(np.abs(points[["x", "y"]]), 0.995), 1)) or 1
+        scale = alt.Scale(domain=[-reach, reach], clamp=True, nice=False)
     axis = alt.Axis(tickCount=4)
     x = alt.X("x:Q", title=titles[0], scale=scale, axis=axis)
     y = alt.Y("y:Q", title=titles[1], scale=scale, axis=axis)
     base = alt.Chart(points).properties(width=size, height=size)
-    chart: Any = base.mark_circle(size=max(16, size // 9), opacity=0.8, clip=bool(marked))
-    chart = chart.encode(x, y, colour)
-    if tooltip:
-        chart = chart.encode(tooltip=list(tooltip))
-    if marked:
-        middles = base.transform_aggregate(x="median(x)", y="median(y)", groupby=[marked])
-        chart += written(middles, marked, 2 * reach / size, _NAME_SIZE)
-    return chart
-
-
-def spread(count: int) -> np.ndarray:
-    """Return heights from -1 to 1 that keep the points of a strip apart, and mean nothing."""
-    return np.random.default_rng(0).uniform(-1, 1, count).round(2)
-
-
-def strip(
-    points: pd.DataFrame, colour: alt.Color, *, size: int = 300, tooltip: Sequence[str] = ()
-) -> Any:
-    """Draw the column ``x`` of a shape with one component. The points' height is random."""
-    cloud = scatter(points.assign(y=0.0), colour, size=size, tooltip=tooltip)
-    axis = alt.Axis(labels=False, ticks=False, grid=False)
-    height = alt.Y("y:Q", title=SPREAD, scale=alt.Scale(domain=[-1.2, 1.2], nice=False), axis=axis)
-    return cloud.encode(height).properties(data=points.assign(y=spread(len(points))))
-
-
-def second_axis(is_strip: str, scale: alt.Scale, size: int) -> tuple[alt.Y, Any]:
-    """Return an axis for the column ``up``, and a layer that names it, where a menu sets the shape.
-
-    `is_strip` is a Vega expression that tells when the shape has no second component.
-    """
-    shown = alt.ExprRef(f"{is_strip} ? 0 : 1")
-    ink = alt.ExprRef(f"{is_strip} ? 'transparent' : 'black'")
-    axis = alt.Axis(title=None, labelColor=ink, tickOpacity=shown, gridOpacity=shown)
-    words = alt.ExprRef(f"{is_strip} ? '{SPREAD} (the shape has one component)' : 'component 2'")
-    title = alt.Chart(pd.DataFrame({"once": [0]})).mark_text(
-        text=words, angle=270, x=-38, y=size / 2, fontSize=12
-    )
-    return alt.Y("up:Q", scale=scale, axis=axis), title
+    chart = base.mark_circle(size=max(16, size // 9), opacity=0.8).encode(x, y, colour)
+    return chart.encode(tooltip=list(tooltip)) if tooltip else chart
 
 
 def panels(chart: Any, data: pd.DataFrame, by: str, columns: int = 3) -> Any:
@@ -146,7 +99,7 @@ def bars(
     width: int = 180,
     step: int = 16,
 ) -> Any:
-    """Draw a bar per row, with a whisker from ``low`` to ``high`` and a white dot at `control`.
+    """Draw a bar per row, with a whisker from ``low`` to ``high`` and a hollow dot at `control`.
 
     The axis starts at 0, and anything lower is drawn there.
     """

@@ -11,8 +11,13 @@ from IPython.display import HTML, Markdown, display
 from shapehappens.plots.embed import MIME, specification
 
 
-def figure(chart: Any, caption: str, alt: str) -> None:
-    """Show a chart, with a picture of it for viewers that run no JavaScript, and its caption."""
+def figure(chart: Any, caption: str, alt: str, title: str = "") -> None:
+    """Show a chart, with a picture of it for viewers that run no JavaScript, and its caption.
+
+    The `title` states the point that it makes.
+    """
+    if title:
+        display(HTML(f'<p class="output-title"><strong>{escape(title)}</strong></p>'))
     spec = specification(chart, alt)
     picture = base64.b64encode(vl_convert.vegalite_to_png(spec)).decode()
     display({MIME: spec, "image/png": picture, "text/plain": alt}, raw=True)

@@ -1,47 +1,65 @@
-"""Pictures of the points that the study `temporal` stores."""
+"""Pictures of the points and the geometries that the study `temporal` stores."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
+from scipy.linalg import orthogonal_procrustes
 
 from shapehappens.data.tasks.clock import PHASES
 from shapehappens.data.tasks.dates import SEASONS, TEMPERATURES, season_index
-from shapehappens.plots.theme import amount_colour, cycle_colour
+from shapehappens.plots.theme import CATEGORICAL, CYCLIC, RISING, blend
 from shapehappens.store import Tables
 
+from ..published import PERIODS
 from ..summaries import reported_shape
-from . import charts
+from .charts import panels
+from .portraits import across_a_line, portrait
 
 CLASSES = {"date_season": SEASONS, "date_temperature": TEMPERATURES, "time_of_day_phase": PHASES}
-CYCLES = {"date": (365, "day of year"), "time_of_day": (24, "hour")}
-LOGS = {"duration": "days long", "periodic": "days between"}
+LOGS = ["duration", "periodic"]
+LINES = [*LOGS, "date_temperature"]  # lines and two classes have one component
 UNITS = {"duration": "{:g} days", "periodic": "every {:g} days", "time_of_day": "{:g} h"}
-STRIPS = [*LOGS, "date_temperature"]  # lines and two classes have one component
-
-
-def task_colour(task: str) -> alt.Color:
-    """Colour a column ``label`` as suits a task; class tasks use the column ``name``."""
-    if task in CLASSES:
-        return alt.Color("name:N", scale=alt.Scale(domain=list(CLASSES[task])), title=None)
-    if task in CYCLES:
-        return cycle_colour("label", *CYCLES[task])
-    return amount_colour("label", LOGS.get(task, "year"), log=task in LOGS)
+INTERVALS = {1: "a day", 7: "a week", 30: "a month", 365: "a year", 1461: "4 years"}
+REACH = 1.3  # of the shape's radius
+AS_GIVEN = alt.Color("colour:N", scale=None)
 
 
 def shown_values(tables: Tables, model: str, task: str) -> pd.DataFrame:
-    """Return the ``label`` and its ``name`` for each of a model's points."""
+    """Return each of a model's points' ``name``, its ``colour`` and the nearest ``landmark``."""
     shown = tables["shown"].query("model == @model and task == @task").reset_index(drop=True)
     labels = shown["label"]
     if task == "date_season":  # the authors count the seasons from winter, and we from spring
         labels = shown["day"].astype(int).map(season_index)
     if task in CLASSES:
-        names = labels.map(dict(enumerate(CLASSES[task])))
+        names = landmarks = labels.map(dict(enumerate(CLASSES[task])))
     elif task == "date":
-        names = pd.to_datetime(labels.astype(int).astype(str), format="%j").dt.strftime("%d %B")
+        dates = pd.to_datetime(labels.astype(int).astype(str), format="%j").dt
+        names, landmarks = dates.strftime("%d %B"), dates.strftime("%b")
     else:
         names = labels.map(UNITS.get(task, "{:g}").format)
-    return pd.DataFrame({"label": labels, "name": names})
+        landmarks = labels.map(lambda label: _landmark(task, label))
+    return pd.DataFrame({"name": names, "colour": _colours(task, labels), "landmark": landmarks})
+
+
+def _landmark(task: str, label: float) -> str:
+    if task in LOGS:
+        return next((name for days, name in INTERVALS.items() if 0.8 < label / days < 1.25), "")
+    return (
+        f"{3 * round(label / 3) % 24}:00" if task == "time_of_day" else f"{20 * round(label / 20)}"
+    )
+
+
+def _colours(task: str, labels: pd.Series) -> list[str]:
+    if task in CLASSES:
+        return [CATEGORICAL[int(label)] for label in labels]
+    if task in PERIODS:
+        return blend(CYCLIC, labels.to_numpy() / PERIODS[task])
+    amounts = np.log(labels) if task in LOGS else labels
+    # The last tenth of the palette is too pale for a white page.
+    return blend(RISING, np.interp(amounts, [amounts.min(), amounts.max()], [0, 0.9]))
 
 
 def projection(tables: Tables, model: str, task: str, site: str) -> pd.DataFrame:
@@ -51,11 +69,40 @@ def projection(tables: Tables, model: str, task: str, site: str) -> pd.DataFrame
     shown = shown_values(tables, model, task)
     cloud = tables["points"].query(f"{cell} and layer == @layer").set_index("axis")
     axes = cloud[[str(point) for point in shown.index]].T.set_axis(shown.index) / 100
-    y = 0.0 if task in STRIPS else axes["y"]
-    return shown.assign(x=axes["x"], y=y, layer=layer, model=model, site=site)
+    x, y = (across_a_line(len(shown)), axes["x"]) if task in LINES else (axes["x"], axes["y"])
+    return shown.assign(x=x, y=y, layer=layer, model=model, site=site)
 
 
-def clouds(points: pd.DataFrame, task: str, size: int) -> Any:
-    """Draw some of a task's `projection`s, ready to be parted into panels."""
-    draw = charts.strip if task in STRIPS else charts.scatter
-    return draw(points, task_colour(task), size=size, tooltip=["name", "layer"])
+def months_seen(tables: Tables, model: str) -> pd.DataFrame:
+    """Place the months' mean states, in the middle layer, along their two principal components.
+
+    Their order is used only to turn the page, so that January lies at the top.
+    """
+    geometry = tables["geometry"].query("model == @model")["geometry"].item()
+    count, middle = len(geometry.values), len(geometry.layers) // 2
+    centring = np.eye(count) - 1 / count
+    variances, axes = np.linalg.eigh(centring @ geometry.inner_products[middle] @ centring)
+    points = axes[:, -2:] * np.sqrt(variances[-2:])
+    points *= 0.9 * REACH / np.linalg.norm(points, axis=1).max()
+    turns = np.arange(count) / count
+    clock = np.column_stack([np.sin(2 * np.pi * turns), np.cos(2 * np.pi * turns)])
+    x, y = (points @ orthogonal_procrustes(points, clock)[0]).T.round(2)
+    names = [str(value) for value in geometry.values]
+    shown = {"name": names, "colour": blend(CYCLIC, turns + 0.5 / count), "step": turns}
+    return pd.DataFrame(shown).assign(
+        landmark=[name[:3] for name in names], x=x, y=y, layer=geometry.layers[middle], model=model
+    )
+
+
+def side_by_side(
+    parts: Sequence[pd.DataFrame], by: str = "model", columns: int = 2, width: int = 540
+) -> Any:
+    """Draw some `projection`s, or some `months_seen`, in a panel each."""
+    points = pd.concat(parts)
+    points["is_control"] = points["model"].str.contains("untrained")
+    size = width // max(min(columns, len(parts)), 2)
+    joined = "step" if "step" in points else None
+    options: dict[str, Any] = {"size": size, "joined": joined, "tooltip": ["name", "layer"]}
+    return panels(
+        portrait(points, AS_GIVEN, "landmark", reach=REACH, **options), points, by, columns
+    )

@@ -12,15 +12,21 @@ from ..scoreboard import CLAIMS
 from ..tables import Choice
 from .notebook import say, table
 
+MARKS = {"Yes": "✓", "No": "✗", "Cannot tell": "?"}
+
 
 def show_rows(board: Mapping[str, Answers]) -> None:
     """Show some claims with their two answers."""
     lines = ["| Claim | Does it reproduce? | Does it survive its control? |", "| --- | --- | --- |"]
     for name, answers in board.items():
         claim = CLAIMS[name]
-        first, second = (f"**{word}.** {figures.rstrip('.')}." for word, figures in answers)
+        first, second = (f"{_marked(word)} {figures.rstrip('.')}." for word, figures in answers)
         lines.append(f"| [{claim.statement}]({claim.link}) ({claim.source}) | {first} | {second} |")
     say("\n".join(lines))
+
+
+def _marked(word: str) -> str:
+    return f'<strong class="verdict {word.split()[0].lower()}">{MARKS[word]} {word}</strong>'
 
 
 def show_claim(name: str, profile: Choice, **parameters: Any) -> None:

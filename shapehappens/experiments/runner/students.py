@@ -11,18 +11,23 @@ from .notebooks import find_chapters, find_labs
 def write_copies(out: Path) -> list[Path]:
     """Write each executed chapter and lab to a folder, without its solutions."""
     executed = [source.with_suffix(".ipynb") for source in [*find_chapters(), *find_labs()]]
-    require("book", "nbformat")
-    import nbformat
-
     targets = [out / path.name for path in executed]
     if taken := [target for target in targets if target.exists()]:
         raise FileExistsError(f"{taken[0]} exists, and may hold answers. Name another folder.")
     out.mkdir(parents=True, exist_ok=True)
     for path, target in zip(executed, targets, strict=True):
-        notebook = nbformat.read(path, 4)
-        notebook.cells = _unsolved(notebook.cells)
-        nbformat.write(notebook, target)
+        write_copy(path, target)
     return targets
+
+
+def write_copy(executed: Path, target: Path) -> None:
+    """Write one notebook without its solutions."""
+    require("book", "nbformat")
+    import nbformat
+
+    notebook = nbformat.read(executed, 4)
+    notebook.cells = _unsolved(notebook.cells)
+    nbformat.write(notebook, target)
 
 
 def _unsolved(cells: list[Any]) -> list[Any]:

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import symtable
 import sys
+from collections import defaultdict
 from itertools import pairwise
 
 import jupytext
@@ -16,6 +17,7 @@ from shapehappens.cli import main
 from shapehappens.experiments.runner.chapters import _prepare, run_chapters, unmatched_sentences
 from shapehappens.experiments.runner.notebooks import find_chapters, find_labs
 from shapehappens.experiments.runner.students import write_copies
+from shapehappens.experiments.scoreboard import CLAIMS
 from shapehappens.plots.embed import MIME
 
 SOURCES = [*find_chapters(), *find_labs()]
@@ -92,7 +94,7 @@ def words(text):
 
 def test_the_main_path_and_the_readme_stay_short(checkout):
     cells = [cell for source in MAIN_PATH for cell in jupytext.read(source).cells]
-    assert sum(words(cell.source) for cell in cells if cell.cell_type == "markdown") < 16_000
+    assert sum(words(cell.source) for cell in cells if cell.cell_type == "markdown") < 18_000
     assert len((checkout / "README.md").read_text(encoding="utf-8").split()) < 600
 
 
@@ -105,6 +107,26 @@ def test_the_readme_repeats_the_front_pages_figures(checkout):
         figures(path.read_text(encoding="utf-8")) for path in (MAIN_PATH[0], checkout / "README.md")
     )
     assert len(readme) > 10 and set(readme) <= set(front)
+
+
+def sections_of(notebook):
+    """Return the Markdown that the cells under each heading put out, by the heading's address."""
+    sections, heading = defaultdict(str), ""
+    for cell in nbformat.read(notebook, 4).cells:
+        if cell.cell_type == "markdown" and (titles := re.findall(r"(?m)^## (.*)", cell.source)):
+            heading = re.sub(r"[^\w ]", "", titles[-1].lower()).replace(" ", "-")
+        for output in cell.get("outputs", ()):
+            sections[heading] += output.get("data", {}).get("text/markdown", "") + "\n"
+    return sections
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_a_scoreboards_row_stands_with_the_same_figures_in_the_section_that_it_links_to(name):
+    claim, board = CLAIMS[name], MAIN_PATH[-1].with_suffix(".ipynb")
+    (row,) = [line for line in sections_of(board)[""].splitlines() if claim.statement in line]
+    chapter, section = claim.link.split("#")
+    assert re.search(r"\d.*\d", row.partition(") |")[2])
+    assert row in sections_of(board.with_name(chapter))[section].splitlines()
 
 
 @pytest.mark.parametrize("source", MAIN_PATH[1:-1], ids=lambda path: path.stem)

@@ -185,6 +185,15 @@ def test_a_check_names_a_typical_mistake(name, right, wrong, advice):
         task.attempt(task.solution.replace(right, wrong))
 
 
+@pytest.mark.parametrize("name", TASKS)
+@pytest.mark.parametrize(
+    "answer", ["42", "0.5", "[]", "(1, 2)", "np.zeros(3)", "np.ones((2, 2))", "'x'"]
+)
+def test_a_check_has_a_message_for_an_answer_of_the_wrong_kind(name, answer):
+    with pytest.raises(AssertionError, match=r"\w \w"):
+        TASKS[name].attempt(f"def {name}(*given, **named):\n    return {answer}")
+
+
 @pytest.mark.parametrize(("name", "ours", "theirs"), ALTERNATIVES)
 def test_a_check_accepts_another_right_answer(name, ours, theirs):
     task = TASKS[name]

@@ -27,7 +27,7 @@ from shapehappens.profiles import PAPER, PROFILES, SMOKE
 
 tiny = {
     role: tuple(replace(model, name=FOLDER + model.label) for model in getattr(PAPER, role))
-    for role in ("families", "surveyed", "searched", "sizes", "bases")
+    for role in ("families", "searched", "sizes", "bases")
 }
 lead = tiny["families"][0]
 PROFILES["paper"] = replace(

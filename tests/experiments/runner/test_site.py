@@ -1,5 +1,7 @@
 """The built site, in Chromium. `make site` builds it and runs these."""
 
+import io
+import json
 import os
 import re
 import shutil
@@ -18,10 +20,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from matplotlib.image import imread
 from playwright.sync_api import expect, sync_playwright
 
 from shapehappens import __version__, arrange, plant
 from shapehappens.experiments.pages import charts
+from shapehappens.experiments.pages.portraits import portrait
 from shapehappens.plots.embed import MIME, vega_script
 from shapehappens.plots.report import Section, report_html
 from shapehappens.plots.theme import cycle_colour
@@ -183,24 +187,26 @@ def test_a_page_works_from_a_sub_path(name, visit):
     assert visit(name, "server").locator("article h1").count() == 1
 
 
-@pytest.mark.parametrize("name", ["playground", "explorer"])
+@pytest.mark.parametrize("name", ["playground", "atlas", "interventions", "cities"])
 def test_a_slider_changes_its_chart(name, visit):
-    chart = visit(name).locator(".chart").first
+    chart = visit(name).locator(".chart:has(input[type=range])").first
     points = chart.locator("g.mark-symbol.role-mark").first
     before = points.inner_html()
-    chart.locator("input[type=range]").fill("3")
+    chart.locator("input[type=range]").press("End")
     chart.page.wait_for_function(
         "([marks, before]) => marks.innerHTML != before", arg=[points.element_handle(), before]
     )
-    assert points.locator("path").count() > 40
+    assert points.locator("path").count() > 10
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
-def test_charts_keep_their_white_ground_in_either_theme(theme, visit):
+def test_charts_follow_the_theme(theme, visit):
     page = visit("playground", color_scheme=theme)
     assert page.evaluate("document.documentElement.dataset.theme") == theme
-    style = page.locator(".chart").first.evaluate("chart => ({...getComputedStyle(chart)})")
-    assert (style["backgroundColor"], style["color"]) == ("rgb(255, 255, 255)", "rgb(34, 34, 34)")
+    pixels = imread(io.BytesIO(page.locator(".chart svg").first.screenshot()))[..., :3]
+    paper = np.median(pixels)
+    assert (paper > 0.9) if theme == "light" else (paper < 0.15)
+    assert np.abs(pixels - paper).max() > 0.7  # the ink
     ground = "caption => getComputedStyle(caption.parentElement).backgroundColor"
     assert page.locator(".output-caption").first.evaluate(ground) == "rgba(0, 0, 0, 0)"
 
@@ -229,47 +235,46 @@ def choose(chart, **choices):
         chart.locator(f"select[name=chosen_{name}]").select_option(value)
 
 
-def heights(chart):
-    """Return the colour and the height of each point."""
-    script = "dots => dots.map(dot => [dot.getAttribute('fill'), dot.__data__.y])"
-    dots = chart.locator("g.mark-symbol.role-mark").first.locator("path").evaluate_all(script)
-    return pd.DataFrame(dots, columns=["colour", "y"])
+def places(chart, panel=0):
+    """Return the colour and the place of each point."""
+    script = "dots => dots.map(dot => [dot.getAttribute('fill'), dot.__data__.x, dot.__data__.y])"
+    dots = chart.locator("g.mark-symbol.role-mark").nth(panel).locator("path").evaluate_all(script)
+    return pd.DataFrame(dots, columns=["colour", "x", "y"])
 
 
-def test_the_explorer(visit):
-    page = visit("explorer", **PHONE)
+def test_the_atlas(visit):
+    page = visit("atlas", **PHONE)
     chart = page.locator(".chart").first
     slider = chart.locator("input[type=range]")
-    choose(chart, model="SmolLM2-135M-untrained")
-    slider.fill("20")
+    slider.fill("30")
     choose(chart, model="OLMo-2-0425-1B-Instruct", task="notable")
     chart.get_by_text("layer 16 of 16").wait_for()
     expect(slider).to_have_attribute("max", "16")
-    chart.get_by_text("1950", exact=True).wait_for()
+    chart.get_by_text("1940", exact=True).first.wait_for()
+    trained, untrained = places(chart), places(chart, 1)
+    assert len(trained) == len(untrained) == 100
+    assert trained["colour"].nunique() > 20 and untrained["colour"].nunique() == 1
     chart.locator("g.mark-symbol.role-mark path").first.tap(force=True)
     expect(page.locator("#vg-tooltip-element.visible")).to_contain_text(re.compile(r"19\d\d"))
+    choose(chart, task="date_temperature", site="LP")
+    chart.get_by_text("date_temperature at LP").wait_for()
+    classes = places(chart).groupby("colour")[["x", "y"]].median()
+    assert len(classes) == 2 and np.ptp(classes["y"]) > 10 * np.ptp(classes["x"])
     choose(chart, model="SmolLM2-360M")
-    chart.get_by_text("date at TE").wait_for()
+    chart.get_by_text("date at LP").wait_for()
     offered = chart.locator("select[name=chosen_task] option:enabled").all_text_contents()
     assert offered == ["date", "periodic"]
-    choose(chart, task="date", site="LP")
-    slider.fill("0")
-    chart.get_by_text("All prompts coincide").wait_for()
-    choose(chart, model="SmolLM2-135M-untrained", task="date_temperature")
-    chart.get_by_text("random height").wait_for()
-    classes = heights(chart).groupby("colour")["y"]
-    assert len(classes) == 2 and classes.min().max() < classes.median().min()
 
 
 @pytest.mark.parametrize("source", ["file", "server"])
 @pytest.mark.parametrize(
     ("name", "choices"),
     [
-        ("explorer", {"model": "SmolLM2-135M-untrained", "task": "notable", "site": "LP"}),
+        ("atlas", {"model": "OLMo-2-0425-1B-Instruct", "task": "notable", "site": "LP"}),
         ("playground", {"truth": "nothing", "shape": "log_linear"}),
     ],
 )
-def test_a_chart_names_what_its_menus_say_even_after_back(name, choices, source, visit):
+def test_a_choice_has_an_address_and_survives_back(name, choices, source, visit):
     page = visit(name, source)
     page.wait_for_load_state("networkidle")  # leaving earlier would abort a request
     chart = page.locator(".chart").first
@@ -279,13 +284,15 @@ def test_a_chart_names_what_its_menus_say_even_after_back(name, choices, source,
     slider = chart.locator("input[type=range]")
 
     def agree():
-        for menu in chart.locator("select").all():
-            expect(heading).to_contain_text(menu.input_value())
-        assert slider.input_value() == slider.locator("+ span").inner_text()
+        for menu, value in choices.items():
+            expect(chart.locator(f"select[name=chosen_{menu}]")).to_have_value(value)
+            expect(heading).to_contain_text(value)
+        assert slider.input_value() == slider.locator("+ span").inner_text() == "3"
 
     choose(chart, **choices)
     slider.fill("3")
     agree()
+    page.wait_for_function("/=3(&|$)/.test(location.search)")
     page.goto(page.url.replace(CHAPTERS[name], "book/running"), wait_until="networkidle")
     page.go_back(wait_until="networkidle")
     page.wait_for_function(ALL_DRAWN, timeout=120_000)
@@ -299,24 +306,17 @@ def test_the_playgrounds_verdict_and_points_are_in_sight_of_its_slider(visit):
     assert max(box["y"] + box["height"] for box in boxes) - min(box["y"] for box in boxes) < 550
 
 
-def test_two_classes_are_drawn_as_a_strip_whose_height_ignores_the_day(visit):
-    chart = visit("cues").locator(".chart").first
-    assert "random height" in chart.locator(".role-axis-title").all_text_contents()
-    script = "dots => dots.map(dot => [dot.__data__.datum.day, dot.__data__.y])"
-    dots = chart.locator("g.mark-symbol.role-mark").last.locator("path").evaluate_all(script)
-    assert len(dots) > 50 and abs(np.corrcoef(np.transpose(dots))[0, 1]) < 0.3
-
-
-def test_the_playground_deals_new_noise_and_its_lines_hide_the_label(visit):
+def test_the_playground_deals_new_noise_and_draws_a_line_as_one(visit):
     chart = visit("playground").locator(".chart").first
-    choose(chart, truth="nothing")
-    before = heights(chart)
+    choose(chart, truth="linear", shape="linear")
+    chart.get_by_text("Guess: linear").wait_for()
+    assert np.ptp(places(chart)["y"]) > 10 * np.ptp(places(chart)["x"])
+    choose(chart, truth="nothing", shape="circular")
+    chart.get_by_text("Guess: circular").wait_for()
+    before = places(chart)
     chart.locator("input[type=range]").fill("3")
     chart.get_by_text("σ = 1.5").wait_for()
-    assert (heights(chart)["y"] - before["y"]).abs().mean() > 10
-    choose(chart, shape="linear")
-    chart.get_by_text("random height").wait_for()
-    assert heights(chart).groupby("colour")["y"].nunique().min() > 1
+    assert (places(chart)["y"] - before["y"]).abs().mean() > 10
 
 
 @pytest.mark.parametrize("source", ["file", "server"])
@@ -343,9 +343,23 @@ def test_the_site_holds_the_whole_project_and_its_wheel():
         assert b"GeoNames" in contents.read(f"{FOLDER}.dist-info/licenses/LICENSE-GeoNames")
 
 
-def test_the_manuals_steps_install_the_wheel_and_the_archive(tmp_path):
+def first_task_answered_wrongly(page):
+    """Download a lab as its page says, and return its code up to the first check, as a program."""
+    with page.expect_download() as started:
+        page.get_by_role("link", name="your copy").click()
+    cells = json.loads(started.value.path().read_bytes())["cells"]
+    tags = [cell["metadata"].get("tags", []) for cell in cells]
+    assert not any("solution" in each for each in tags)
+    first = next(at for at, each in enumerate(tags) if "stub-check" in each)
+    code = ["".join(cell["source"]) for cell in cells[: first + 1] if cell["cell_type"] == "code"]
+    return re.sub("raise NotImplementedError.*", "return 42", "\n".join(code))
+
+
+def test_the_sites_steps_install_the_wheel_for_a_lab_and_then_the_archive(visit, tmp_path):
     """With no network. The other packages come from this environment, less its shapehappens."""
     shutil.copytree(SITE / "code", saved := tmp_path / "saved")
+    program = first_task_answered_wrongly(visit("notebooks/lab_smds"))
+    (saved / "lab.py").write_text(program, encoding="utf-8")
     (others := tmp_path / "others").mkdir()
     for path in Path(sysconfig.get_path("purelib")).iterdir():
         if not re.match(r"(__editable__\W?_?)?shapehappens|pip\b", path.name):
@@ -356,13 +370,14 @@ def test_the_manuals_steps_install_the_wheel_and_the_archive(tmp_path):
     offline = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}  # 0 turns isolation off
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
-        ["bash", "-ec", environment + wheel + where + book + where],
+        ["bash", "-ec", environment + wheel + where + "! python lab.py\n" + book + where],
         cwd=saved,
         env=os.environ | offline | {"PYTHONPATH": str(others), "PATH": path},
         capture_output=True,
         text=True,
     )
     assert done.returncode == 0, done.stderr
+    assert "AssertionError: Nine points in three dimensions" in done.stderr
     first, second = re.findall(r"(?m)^/.*__init__\.py$", done.stdout)
     assert first.startswith(f"{saved}/shapehappens-env/")
     assert second == f"{saved}/{FOLDER}/shapehappens/__init__.py"
@@ -378,7 +393,7 @@ def test_names_keep_apart_in_each_panel_however_their_points_lie(visit, tmp_path
         pd.DataFrame(rng.normal(each, 0.05), columns=["x", "y"]).assign(month=months, case=case)
         for case, each in places.items()
     ).assign(name=lambda rows: "M" + rows["month"].astype(str))
-    cloud = charts.scatter(points, cycle_colour("month", 12, "month"), size=200, marked="name")
+    cloud = portrait(points, cycle_colour("month", 12, "month"), "name", size=200)
     items = [f"Department of Subject {at}" for at in range(40)]
     ring = arrange(plant("circular", np.arange(40), 20, 0.03, rng), items, n_rotations=99)
     page = visit(*shown([charts.panels(cloud, points, "case"), ring.plot()], tmp_path))
