@@ -167,7 +167,7 @@ print("TE ends the words:", prompt.text[prompt.TE_start : prompt.TE_end])
 #
 # ## Take-aways
 #
-# - A shape is clearest at the token that carries the value, and fainter at the end of the prompt.
+# - A date or a time is clearest at the token that carries it, and fainter at the end of the prompt.
 # - An untrained network can give a fitted picture too, above all in its first layers.
 #
 # ## Exercises

@@ -10,7 +10,7 @@
 # # F1: does each kind of time have its own shape?
 #
 # **Mostly yes. Where a value is read, all three of our model families put dates on a circle, lengths of time on a logarithmic
-# scale, and years on an open arc.** For the hours of the day we cannot tell.
+# scale, and years, faintly, on an open arc.** For the hours of the day we cannot tell.
 #
 # The paper's first finding, F1, is that each kind of time has a shape that suits it, and that different
 # models arrive at the same one. [The atlas](05_atlas.ipynb) has every picture behind this chapter.
@@ -296,7 +296,8 @@ table(
 show_claim("dates", profile)
 
 # %% [markdown]
-# **Dates are a circle in every trained model, and in no untrained one.** Most of that circle is already in the word
+# **Dates are a circle in every trained model, and in no untrained one.** That is the verdict in each model's clearest
+# layer. Most of that circle is already in the word
 # vectors, at layer 0. But the year has a seam. In the middle layer, which the picture shows, it opens wider between December and January.
 #
 # The last table is this claim's row of [the scoreboard](15_scoreboard.ipynb). Its "added circle" is a
@@ -417,8 +418,9 @@ show_claim("hours", profile)
 # ## Does the shape travel to the answer?
 #
 # The paper's Fig. 6 follows a shape from TE to LP and on to A, as the layers go by. We plot the score
-# above its own chance level, with the default [penalty](../book/glossary.md#penalty), since the paper's
-# collapses in the deep layers of narrow models.
+# above its own chance level, with the default [penalty](../book/glossary.md#penalty), since the paper's is too small
+# for the deep layers of narrow models. At layer 0 any network scores high on dates, as twelve different vectors can be
+# mapped onto any shape.
 
 # %% tags=["hide-input"]
 flow = tables["layers"].query(
@@ -433,7 +435,7 @@ figure(
     charts.panels(lines, flow, "panel", 2),
     "How well each task's shape can be read at the three sites.",
     "For date, TE lies far above LP, and LP above A. For periodic, TE and LP are level.",
-    title="The shape is clearest where the value is read",
+    title="A date is clearest at its own token, and a frequency as clear at the end",
 )
 
 # %% [markdown]
@@ -474,8 +476,9 @@ figure(
 )
 
 # %% [markdown]
-# At TE, neither changes a verdict or a winner. That agrees with the paper, over a far smaller range of
-# sizes. [The atlas](05_atlas.ipynb) has their pictures.
+# At TE, neither changes a verdict or a winner. That agrees with the paper, over a far smaller range of sizes. For dates
+# the winner there is a line, while the verdict is a circle: [where the signal is strong, the easiest shape
+# wins](04_is_it_real.ipynb#what-does-the-papers-control-show). [The atlas](05_atlas.ipynb) has their pictures.
 #
 # ## Take-aways
 #

@@ -9,9 +9,8 @@
 # %% [markdown]
 # # Table 4 without a model
 #
-# **Table 4 mostly reproduces. But on the authors' own prompts, a count of each prompt's words reaches the paper's
-# scores on six
-# of its eight tasks, and picks most of its shapes.** The count never picks the circle of dates.
+# **Table 4 mostly reproduces. But on the authors' own prompts, a count of each prompt's words reaches the range of the
+# paper's scores on six of its eight tasks, and often picks the same shape.** The count never picks the circle of dates.
 #
 # The paper's Table 4 gives, for each task, the shape that fits best at [LP](../book/glossary.md#site),
 # the last token of the prompt, and its [score](../book/glossary.md#score). It is read as a picture of how
@@ -111,7 +110,7 @@ table(
 show_claim("scores", profile)
 
 # %% [markdown]
-# Our models' scores lie among the published ones, or a little below. **But they mostly need no model.** On six tasks
+# Our models' scores lie among the published ones, or a little below. **But scores of that size need no model.** On six tasks
 # the word counts score
 # at least as high as the lowest of the paper's three main models, on average over the samples.
 #
@@ -183,11 +182,14 @@ show_claim("winners", profile)
 # The paper's shape wins in 16 of our 21 cases, and 10 of those wins are clear. The three families agree on the four tasks about
 # lengths, years and hours. On the tasks about classes they differ, which says little: four points can be read out as any shape.
 #
-# But in 12 of the 16, the word counts mostly pick the same shape. On `time_of_day` they do so at chance, since the circle has the highest chance level.
+# But in 12 of the 16, the word counts mostly pick the same shape. That count is generous to them. On three tasks their
+# samples disagree. On `time_of_day` they know nothing, and the circle wins only because it has the highest chance
+# level.
 #
 # **On `date` the counts never pick the circle.** They prefer a half circle by a wide margin, since no prompt crosses New Year.
-# In SmolLM3 the circle wins, and in Granite the paper's other closed shape. In OLMo the circle and the half circle are level. So the words
-# explain the size of that score, and the models bring the closing of the year. That is a point for the paper.
+# In SmolLM3 the circle wins, and in Granite the paper's other closed shape, though only Granite's lead is clear. In
+# OLMo the circle and the half circle are level. So the words
+# explain the size of that score, and whatever closes the year comes from the models. That is a point for the paper.
 #
 # It still does not show reasoning. The models' [months lie on a circle](06_shapes.ipynb#do-dates-close-into-a-circle)
 # where they are read, and a mere blend of three close dates would carry that circle to LP.
@@ -229,7 +231,8 @@ table(
 
 # %% [markdown]
 # The published correlation is there in the published table. But it is at least as strong with the word counts' scores, which know
-# nothing of any model. So it may only say that the tasks about classes are both easier and higher in score.
+# nothing of any model. So it may have a plainer cause. The tasks about classes are easier to answer, and they also
+# score higher, in any reader.
 #
 # Our three models show a weaker correlation, which could be luck. The word counts' scores do as well there too.
 #

@@ -169,8 +169,8 @@ show_accuracy(tables, compared[:-1])
 show_claim("cities", profile)
 
 # %% [markdown]
-# **With the authors' shapes, their ranking reproduces.** The sphere wins in all three families, with scores a little
-# below the paper's.
+# **With the authors' shapes, their winner reproduces.** The sphere wins in all three families, with scores a little
+# below the paper's. None of our models answers the question better than a guess, which gets half right.
 #
 # **Against a cylinder with height, it does not win.** The two differ by less than the scores vary between folds. So the
 # sphere's lead does not show a globe.
@@ -209,7 +209,8 @@ table(
 )
 
 # %% [markdown]
-# Now training shows. The trained models are well past their dots, and the untrained one sits on them.
+# Now training shows. A dot is what a shape scores by chance. The trained models are well past their dots, and the
+# untrained one sits on them.
 #
 # The round shapes beat the flat map, but most of their lead is there on shuffled labels too.
 #
@@ -296,7 +297,7 @@ figure(
     alt.vconcat(*views).resolve_scale(color="independent"),
     "The same held-out prompts at TE, coloured by each feature, as in the paper's Fig. 14. The axes were fitted to the plane.",
     "Two copies of each model's scatter plot. Length changes sharply along one axis, and the start day roughly along the other.",
-    title="One token holds a length clearly, and its start date roughly",
+    title="One token holds a length, and in two families its start date too",
 )
 plane = (
     planes["scores"]
@@ -315,7 +316,7 @@ table(
 # untrained network. LP tells us little: there the untrained network has most of the start, since a prompt's three dates lie close together.
 #
 # So both features can be read from one token. That does not show that a model combines them,
-# and all three are at chance on this task.
+# and all three are [at chance on this task](07_table_four.ipynb#do-the-scores-need-a-model).
 #
 # ## Take-aways
 #
