@@ -258,8 +258,8 @@ figure(
 # **All three families have an order for dates, durations and years, and the untrained network has none.** The years of historical
 # events, `notable`, lie on the half circle that the paper reports, though a line fits about as well, and the order is faint.
 #
-# On the other two tasks the families differ. `discover` finds no order in SmolLM3's frequencies, or in Granite's hours. It can miss an
-# order, and below we see that SmolLM3 does place a new frequency rightly.
+# On the other two tasks the families differ. `discover` finds no order in SmolLM3's frequencies, or in Granite's hours.
+# In both it adds that the matter is undecided, and below we see that SmolLM3 does place a new frequency rightly.
 #
 # The untrained network has an order only on `periodic`. Similar frequencies share words such as "weeks", and occur in the same
 # prompts, so any network places them alike. On that task, then, an order alone does not show learning.
@@ -413,7 +413,8 @@ show_claim("hours", profile)
 # %% [markdown]
 # The picture reproduces, but its axes were fitted to a circle. **With no fit, we see no closure at TE, and cannot rule
 # one out.** In SmolLM3 and OLMo the hours are in order. But the gap across midnight is so uncertain that it allows both
-# a half circle and a loop. In Granite we find no order, though we do find a circle that we plant there.
+# a half circle and a loop. In Granite an order appears only if each dimension is first scaled to the same spread. The
+# row above counts that against the circle, which is strict.
 #
 # ## Does the shape travel to the answer?
 #
