@@ -413,8 +413,7 @@ show_claim("hours", profile)
 # %% [markdown]
 # The picture reproduces, but its axes were fitted to a circle. **With no fit, we see no closure at TE, and cannot rule
 # one out.** In SmolLM3 and OLMo the hours are in order. But the gap across midnight is so uncertain that it allows both
-# a half circle and a loop. In Granite an order appears only if each dimension is first scaled to the same spread. The
-# row above counts that against the circle, which is strict.
+# a half circle and a loop. In Granite an order appears only if each dimension is first scaled to the same spread.
 #
 # ## Does the shape travel to the answer?
 #

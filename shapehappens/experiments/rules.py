@@ -85,7 +85,8 @@ def circle(tables: Tables, settings: Profile) -> Answers:
         f"{span(verdicts.loc[models, 'gap'])}. Untrained, it is {verdicts['verdict'][twin]}. An "
         f"added circle is found in {would_show.sum()} of {len(models)}"
     )
-    is_open = ~found.isin(UNDECIDED) & would_show
+    is_undecided = found.isin(UNDECIDED) | verdicts.loc[models, "too_few_values"]
+    is_open = ~is_undecided & would_show
     return (
         _answer(is_read[models], ~is_read[models] & is_read[planted].to_numpy(), read),
         _answer(closes[models] & ~closes[twin], is_open | closes[twin], closing),

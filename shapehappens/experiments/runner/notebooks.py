@@ -24,7 +24,9 @@ def find_chapters(names: Sequence[str] = ()) -> list[Path]:
     The number may be left off a name.
     """
     sources = sorted((find_checkout() / "notebooks").glob("[0-9]*.py"))
-    known = {key: path for path in sources for key in (path.stem, *path.stem.split("_", 1))}
+    known = {
+        key: path for path in reversed(sources) for key in (path.stem, *path.stem.split("_", 1))
+    }
     known |= {path.stem: path for path in find_labs()}
     for name in names:
         if Path(name).stem not in known:
