@@ -91,7 +91,12 @@ cues.over(
 )
 
 # %% tags=["hide-input"]
-from shapehappens.data.tasks.dates import SEASONS, season_index
+from shapehappens.data.tasks.dates import (
+    SEASONS,
+    TEMPERATURES,
+    season_index,
+    temperature_index,
+)
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, table
 from shapehappens.experiments.pages.portraits import across_a_line, portrait
@@ -109,11 +114,11 @@ cued, lead = results("cues", profile), settings.families[0].label
 
 
 points = cued["points"].query("model == @lead")
-month = pd.to_datetime(points["day"].astype(int).astype(str), format="%j").dt
+days = points["day"].astype(int)
 names = {
-    "date": month.strftime("%b"),
-    "date_season": points["day"].map(lambda day: SEASONS[season_index(int(day))]),
-    "date_temperature": month.month.between(5, 10).map({True: "warm", False: "cold"}),
+    "date": pd.to_datetime(days.astype(str), format="%j").dt.strftime("%b"),
+    "date_season": days.map(lambda day: SEASONS[season_index(day)]),
+    "date_temperature": days.map(lambda day: TEMPERATURES[temperature_index(day)]),
 }
 is_line = points["task"] == "date_temperature"  # two classes have one component
 points = points.assign(

@@ -13,9 +13,9 @@ from .portraits import NAME_SIZE
 
 CONTINENTS = ["Europe", "South America", "Asia", "Africa", "North America", "Oceania"]
 TILT = 15  # degrees north: the latitude that faces the reader
-RADIANS = np.pi / 180
+_SINE, _COSINE = np.sin(np.radians(TILT)), np.cos(np.radians(TILT))
 _IS_IN_FRONT = (
-    f"{np.sin(TILT * RADIANS):.4f} * sin(datum.latitude * PI / 180) + {np.cos(TILT * RADIANS):.4f}"
+    f"{_SINE:.4f} * sin(datum.latitude * PI / 180) + {_COSINE:.4f}"
     " * cos(datum.latitude * PI / 180) * cos((datum.longitude - facing) * PI / 180) > 0"
 )
 
@@ -24,7 +24,7 @@ def as_placed(points: pd.DataFrame) -> pd.DataFrame:
     """Push the points ``x``, ``y`` and ``z`` out onto the globe."""
     x, y, z = (points[axis] for axis in "xyz")
     latitude, longitude = np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)
-    return points.assign(latitude=latitude / RADIANS, longitude=longitude / RADIANS)
+    return points.assign(latitude=np.degrees(latitude), longitude=np.degrees(longitude))
 
 
 def globes(places: Mapping[str, pd.DataFrame], columns: int = 2, width: int = 600) -> Any:

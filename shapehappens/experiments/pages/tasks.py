@@ -24,6 +24,7 @@ LINES = [*LOGS, "date_temperature"]  # lines and two classes have one component
 UNITS = {"duration": "{:g} days", "periodic": "every {:g} days", "time_of_day": "{:g} h"}
 INTERVALS = {1: "a day", 7: "a week", 30: "a month", 365: "a year", 1461: "4 years"}
 REACH = 1.3  # of the shape's radius
+ROW_WIDTH = 540  # pixels that a row of panels shares, without their names
 AS_GIVEN = alt.Color("colour:N", scale=None)
 
 
@@ -47,9 +48,9 @@ def shown_values(tables: Tables, model: str, task: str) -> pd.DataFrame:
 def _landmark(task: str, label: float) -> str:
     if task in LOGS:
         return next((name for days, name in INTERVALS.items() if 0.8 < label / days < 1.25), "")
-    return (
-        f"{3 * round(label / 3) % 24}:00" if task == "time_of_day" else f"{20 * round(label / 20)}"
-    )
+    if task == "time_of_day":
+        return f"{3 * round(label / 3) % 24}:00"
+    return str(20 * round(label / 20))
 
 
 def _colours(task: str, labels: pd.Series) -> list[str]:
@@ -94,15 +95,14 @@ def months_seen(tables: Tables, model: str) -> pd.DataFrame:
     )
 
 
-def side_by_side(
-    parts: Sequence[pd.DataFrame], by: str = "model", columns: int = 2, width: int = 540
-) -> Any:
+def side_by_side(parts: Sequence[pd.DataFrame], by: str = "model", columns: int = 2) -> Any:
     """Draw some `projection`s, or some `months_seen`, in a panel each."""
     points = pd.concat(parts)
     points["is_control"] = points["model"].str.contains("untrained")
-    size = width // max(min(columns, len(parts)), 2)
+    size = ROW_WIDTH // max(min(columns, len(parts)), 2)
     joined = "step" if "step" in points else None
-    options: dict[str, Any] = {"size": size, "joined": joined, "tooltip": ["name", "layer"]}
-    return panels(
-        portrait(points, AS_GIVEN, "landmark", reach=REACH, **options), points, by, columns
+    tooltip = ["name", "layer"]
+    drawn = portrait(
+        points, AS_GIVEN, "landmark", size=size, reach=REACH, joined=joined, tooltip=tooltip
     )
+    return panels(drawn, points, by, columns)

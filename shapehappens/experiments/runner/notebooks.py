@@ -24,6 +24,7 @@ def find_chapters(names: Sequence[str] = ()) -> list[Path]:
     The number may be left off a name.
     """
     sources = sorted((find_checkout() / "notebooks").glob("[0-9]*.py"))
+    # Of two chapters with one number, it names the first.
     known = {
         key: path for path in reversed(sources) for key in (path.stem, *path.stem.split("_", 1))
     }

@@ -187,8 +187,10 @@ def test_a_page_works_from_a_sub_path(name, visit):
     assert visit(name, "server").locator("article h1").count() == 1
 
 
-@pytest.mark.parametrize("name", ["playground", "atlas", "interventions", "cities"])
-def test_a_slider_changes_its_chart(name, visit):
+@pytest.mark.parametrize(
+    ("name", "fewest"), [("playground", 40), ("atlas", 40), ("interventions", 10), ("cities", 40)]
+)
+def test_a_slider_changes_its_chart(name, fewest, visit):
     chart = visit(name).locator(".chart:has(input[type=range])").first
     points = chart.locator("g.mark-symbol.role-mark").first
     before = points.inner_html()
@@ -196,7 +198,7 @@ def test_a_slider_changes_its_chart(name, visit):
     chart.page.wait_for_function(
         "([marks, before]) => marks.innerHTML != before", arg=[points.element_handle(), before]
     )
-    assert points.locator("path").count() > 10
+    assert points.locator("path").count() > fewest
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
