@@ -39,6 +39,7 @@ scores = None  # a file with a difficulty for each of those lines, such as READ-
 # %% tags=["study"]
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -161,50 +162,30 @@ settings = get_profile(profile)
 corpora = settings.corpus(
     "meco", "ud_", "sentence_polarity", "onestopenglish", "wikineural/en"
 )
+declare = partial(finetuning.over, corpus=corpora, sentences=settings.sentences)
 
-
-def declare(model, language, tasks, schedule, readers=0, **more):
-    names = labelled.readers(language)[:readers] or ["none"]
-    given = {
-        "corpus": corpora,
-        "schedule": schedule,
-        "sentences": settings.sentences,
-        **more,
-    }
-    finetuning.over(
-        model=[model], language=[language], task=tasks, reader=names, **given
+italian = partial(declare, model=[settings.multilingual], language=["it"])
+italian(task=["nothing"], reader=["none"], schedule=None)
+for seed, reader in enumerate(labelled.readers("it")[: settings.readers]):
+    italian(
+        task=["gaze", "shuffled gaze"],
+        reader=[reader],
+        schedule=replace(settings.gaze_schedule, seed=seed),
     )
 
-
-english, both = settings.encoder, settings.multilingual
-declare(english, "en", ["nothing"], None)
-declare(
-    english,
-    "en",
-    list(TASKS),
-    settings.task_schedule,
+english = partial(declare, model=[settings.encoder], language=["en"])
+english(task=["nothing"], reader=["none"], schedule=None)
+english(
+    task=list(TASKS),
+    reader=["none"],
+    schedule=settings.task_schedule,
     seen=settings.task_sentences,
     unseen=settings.test_sentences,
 )
-declare(english, "en", ["centred gaze"], settings.centred_schedule, settings.readers)
-for language in ("en", "it"):
-    declare(both, language, ["nothing"], None)
-    declare(
-        both, language, ["centred gaze"], settings.centred_schedule, settings.readers
-    )
-    declare(
-        both,
-        language,
-        ["shuffled centred gaze"],
-        settings.centred_schedule,
-        settings.controlled_readers,
-    )
-declare(
-    both,
-    "it",
-    ["gaze", "shuffled gaze"],
-    settings.gaze_schedule,
-    settings.controlled_readers,
+english(
+    task=["centred gaze", "shuffled centred gaze"],
+    reader=labelled.readers("en")[: settings.readers],
+    schedule=settings.centred_schedule,
 )
 
 # %%
@@ -341,16 +322,27 @@ def with_difficulty(table):
     )
 
 
-def sorted_by(sentences, order, seed):
-    shuffled = sentences.sample(frac=1, random_state=seed)
+def in_order(sentences, order, batch, seed):
+    """Return one epoch's sentences, in the order in which the model meets them."""
     if order == "random":
-        return shuffled
-    rising = shuffled.sort_values(order.removesuffix(", inverted"), kind="stable")
+        return sentences
+    if order == "narrow ending":
+        half = len(sentences) // 2
+        few = sentences.nsmallest(batch, "length")
+        ending = few.iloc[np.arange(len(sentences) - half) % len(few)]
+        return pd.concat([sentences[:half], ending])
+    if order == "batches of one length":
+        batches = np.arange(len(sentences)) // batch
+        turns = np.random.default_rng(seed).permutation(len(sentences) // batch)
+        turns = np.append(turns, len(turns))  # a batch that is not full stays last
+        by_length = in_order(sentences, "length", batch, seed)
+        return by_length.iloc[np.argsort(turns[batches], kind="stable")]
+    rising = sentences.sort_values(order.removesuffix(", inverted"), kind="stable")
     return rising[::-1] if order.endswith("inverted") else rising
 
 
 @study
-def pretraining(order, seed, text, bert, schedule, held_out, measures_per_epoch):
+def pretraining(order, seed, text, start, schedule, most, held_out, measures_per_epoch):
     from shapehappens.experiments.training import pretrain
 
     sentences = with_difficulty(text())
@@ -358,58 +350,43 @@ def pretraining(order, seed, text, bert, schedule, held_out, measures_per_epoch)
         raise ValueError(
             f"The corpus has {len(sentences)} distinct lines of 5 to 60 words, and needs {2 * held_out}."
         )
-    unseen, seen = list(sentences["text"][:held_out]), sentences[held_out:]
-    sample = list(seen["text"][:200_000])
-    tokenizer = pretrain.train_tokenizer(sample, bert.vocabulary)
-    network = pretrain.new_bert(bert, len(tokenizer), seed)
-    frequencies = pretrain.log_frequencies(tokenizer, sample)
-    if bert.head_start:
-        pretrain.give_head_start(network, frequencies)
-    fitting = [
-        each
-        for each in unseen
-        if len(tokenizer.encode(each, verbose=False)) <= tokenizer.model_max_length
-    ]
+    unseen, rest = sentences["text"][:held_out], sentences[held_out:]
+    network, tokenizer = pretrain.starting_point(
+        start, list(rest["text"][:200_000]), seed
+    )
+    tokens = unseen.map(lambda each: len(tokenizer.encode(each, verbose=False)))
+    unseen = list(unseen[tokens <= tokenizer.model_max_length])
 
     def measure():
         layers = sh.layer_profile(
-            network, fitting, tokenizer=tokenizer, unit="sentence", progress=False
+            network, unseen, tokenizer=tokenizer, unit="sentence", progress=False
         )
-        loss = pretrain.held_out_loss(network, tokenizer, unseen)
+        loss = pretrain.held_out_loss(network, tokenizer, unseen[: held_out // 4])
         return layers.drop(columns="unit").assign(loss=loss).to_dict("records")
 
-    lessons = list(sorted_by(seen, order, seed)["text"])
+    seen = rest.sample(frac=1, random_state=seed)[:most]
+    lessons = list(in_order(seen, order, schedule.batch_size, seed)["text"])
+    schedule = replace(schedule, seed=seed)
     log = pretrain.pretrain(
-        network,
-        tokenizer,
-        lessons,
-        replace(schedule, seed=seed),
-        measure,
-        measures_per_epoch,
+        network, tokenizer, lessons, schedule, measure, measures_per_epoch
     )
-    facts = {
-        "sentences": len(seen),
-        "unigram_loss": pretrain.unigram_loss(tokenizer, frequencies, unseen),
-    }
-    return {"checkpoints": pd.DataFrame(log), "corpus": pd.DataFrame([facts])}
+    return {"checkpoints": pd.DataFrame(log).assign(sentences=len(seen))}
 
 
 is_own = corpus or scores or settings.needs_corpus
-shared = {
-    "text": OwnText(corpus, scores)
-    if is_own
-    else Wikipedia(settings.corpus("wikineural/it")),
-    "bert": settings.bert,
-    "schedule": settings.bert_schedule,
-    "held_out": settings.bert_held_out,
-    "measures_per_epoch": settings.measures_per_epoch,
-}
 criteria = ["length", "gulpease", "own score"] if scores else ["length", "gulpease"]
-pretraining.over(order=["random"], seed=[0, 1], **shared)
+curricula = [name + way for name in criteria for way in ("", ", inverted")]
 pretraining.over(
-    order=[name + way for name in criteria for way in ("", ", inverted")],
-    seed=[0],
-    **shared,
+    seed=range(settings.bert_seeds),
+    order=["random", "narrow ending", "batches of one length", *curricula],
+    text=OwnText(corpus, scores)
+    if is_own
+    else Wikipedia(settings.corpus("wikineural/en/test")),
+    start=settings.bert,
+    schedule=settings.bert_schedule,
+    most=settings.bert_sentences,
+    held_out=settings.bert_held_out,
+    measures_per_epoch=settings.measures_per_epoch,
 )
 
 # %% [markdown]

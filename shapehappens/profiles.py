@@ -57,11 +57,12 @@ class Profile:
     gaze_schedule: Schedule = Schedule(50, 8, 5e-5)
     centred_schedule: Schedule = Schedule(5, 8, 5e-5)
     readers: int = 3  # per language
-    controlled_readers: int = 1  # those who also get the poster's protocol, and shuffled targets
-    bert: Architecture = Architecture(3, 128, vocabulary=4000, dropout=0.0, head_start=True)
-    bert_schedule: Schedule = Schedule(5, 16, 1e-3)
-    bert_held_out: int = 1000
-    measures_per_epoch: int = 5
+    bert: Model | Architecture = hub.DISTILBERT  # a checkpoint to go on from, or a size to build
+    bert_schedule: Schedule = Schedule(1, 16, 1e-3)
+    bert_sentences: int | None = 2560  # the most to pre-train on
+    bert_held_out: int = 500
+    bert_seeds: int = 5
+    measures_per_epoch: int = 4
     needs_corpus: bool = False  # pre-train only on text that the reader names
 
     def corpus(self, *prefixes: str) -> Corpus:
@@ -99,9 +100,9 @@ SMOKE = Profile(
     gaze_schedule=Schedule(1, 16, 5e-5),
     centred_schedule=Schedule(1, 16, 5e-5),
     readers=1,
-    bert=Architecture(layers=1, width=128, vocabulary=300, head_start=True),
-    bert_schedule=Schedule(2, 16, 1e-3),
+    bert=Architecture(layers=1, width=128, vocabulary=300),
     bert_held_out=24,
+    bert_seeds=2,
     measures_per_epoch=2,
 )
 PAPER = Profile(
@@ -123,10 +124,11 @@ PAPER = Profile(
     test_sentences=None,
     centred_schedule=Schedule(50, 8, 5e-5),
     readers=12,
-    controlled_readers=9,
     bert=Architecture(layers=8, width=512, vocabulary=30_000),
     bert_schedule=Schedule(3, 128, 1e-4),
+    bert_sentences=None,
     bert_held_out=10_000,
+    bert_seeds=3,
     measures_per_epoch=10,
     needs_corpus=True,
 )

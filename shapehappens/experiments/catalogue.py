@@ -13,6 +13,7 @@ GPT2 = Model("openai-community/gpt2", "607a30d783dfa663caf39e06633721c8d4cfcd7e"
 PYTHIA = Model("EleutherAI/pythia-410m", "9879c9b5f8bea9051dcb0e68dff21493d67e9d4f")
 ROBERTA = Model("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b")
 XLM_ROBERTA = Model("FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089")
+DISTILBERT = Model("distilbert/distilbert-base-uncased", "12040accade4e8a0f71eabdb258fecc2e7e948be")
 MINI = Model("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
 
 # Three instruction-tuned families of about the paper's size.

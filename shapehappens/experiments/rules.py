@@ -16,6 +16,7 @@ from . import published
 from .subjects import WordCounts
 from .summaries import (
     bends,
+    change_by_order,
     followed,
     held_out_scores,
     reported_shape,
@@ -27,6 +28,7 @@ from .summaries import (
 MAJORITY = 2 / 3  # of the cases, for a yes or a no
 CLEAR_SCORE = 0.3  # a lead in score that is several times its usual spread over folds
 REPLACED = 0.9  # of the variance: classes that hold so much leave nothing of the ring
+CLEAR_FALL = -25  # per cent of IsoScore: half of the least that the poster reports
 CHANGED = ("bends", "replaces")
 UNDECIDED = ("circular", "ordered")  # the verdicts that leave a closed loop possible
 
@@ -321,15 +323,17 @@ def gaze(tables: Tables, settings: Profile) -> Answers:
 
 
 def curricula(tables: Tables, _: Profile) -> Answers:
-    """The poster's orders halve IsoScore, and ours must take a quarter. The control is the seed."""
-    last = tables["checkpoints"].query("layer == layer.max() and step == step.max()")
-    random = last.query("order == 'random'")["isoscore"]
-    ordered = last[last["order"].str.startswith(("length", "gulpease"))]["isoscore"]
-    lead = random.mean() - ordered
-    ours = f"Sorted runs end at an IsoScore of {span(ordered)}. The poster's end at 0.03 to 0.06"
-    control = f"Random orders end at {span(random)}, and the poster's at 0.12"
-    margin = random.mean() / 4
-    return (
-        _by_lead(lead, margin, ours),
-        _by_lead(lead, margin + random.max() - random.min(), control),
-    )
+    """An order must lower IsoScore by a quarter. The positive control is the narrow ending."""
+
+    def against(baseline: str) -> tuple[pd.Series, pd.Series, pd.DataFrame]:
+        changes = change_by_order(tables, baseline)
+        falls = (changes["mean"] <= CLEAR_FALL) & (changes["high"] < 0)
+        holds = (changes["low"] > CLEAR_FALL) & falls["narrow ending"]
+        is_sorted = changes.index.str.startswith(("length", "gulpease"))
+        return falls[is_sorted], holds[is_sorted], changes[is_sorted]
+
+    falls, holds, from_random = against("random")
+    falls_further, is_level, from_uniform = against("batches of one length")
+    ours = f"IsoScore changes by {span(from_random['mean'], 0)}%. The poster's falls by 50 to 75%"
+    control = f"Beside batches of one length, it changes by {span(from_uniform['mean'], 0)}%"
+    return _answer(falls, holds, ours), _answer(falls & falls_further, holds | is_level, control)

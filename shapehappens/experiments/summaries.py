@@ -1,5 +1,6 @@
 """What both a chapter and the scoreboard derive from stored tables."""
 
+import numpy as np
 import pandas as pd
 
 from ..causal.scoring import Estimate
@@ -72,3 +73,14 @@ def followed(steering: Tables) -> pd.DataFrame:
     runs = steering["runs"].query("was_right == 1")
     runs = runs.set_index(["model", "ahead", "edit", "turn", "row"])
     return runs[list(READERS)].eq(runs["intended"], axis=0).astype(float)
+
+
+def change_by_order(pretraining: Tables, baseline: str, measure: str = "isoscore") -> pd.DataFrame:
+    """Return how far each order ends from a baseline at the last layer, in per cent.
+
+    Runs are paired by seed, and the interval is taken on the logarithms of their ratios.
+    """
+    last = pretraining["checkpoints"].query("layer == layer.max() and step == step.max()")
+    ends = np.log(last.set_index(["order", "seed"])[measure])
+    ratios = ends.drop(baseline).sub(ends[baseline], level="seed")
+    return 100 * np.expm1(with_interval(ratios, ["order"]))

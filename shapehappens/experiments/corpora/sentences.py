@@ -13,14 +13,13 @@ from .labelled import wikineural
 
 @dataclass(frozen=True)
 class Wikipedia:
-    """The Italian sentences of WikiNEuRal."""
+    """The English sentences of WikiNEuRal's test part. Settings were chosen on its other part."""
 
     corpus: Corpus
 
     def __call__(self) -> pd.DataFrame:
         """Return a table with a ``text`` in each row."""
-        parts = [wikineural("it", part, self.corpus) for part in ("val", "test")]
-        return pd.concat(parts, ignore_index=True)[["text"]]
+        return wikineural("en", "test", self.corpus)[["text"]]
 
 
 @dataclass(frozen=True)

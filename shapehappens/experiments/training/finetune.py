@@ -11,7 +11,9 @@ from shapehappens.models.vectors import tokens_of
 
 from .loop import seeded, train
 from .schedule import Schedule
-from .unpadded import BERT_LIKE, last_states, sent
+from .unpadded import BERT_LIKE, sent, unpadded
+
+HEAD_DROPOUT = 0.1
 
 
 class _Examples:
@@ -50,7 +52,7 @@ class _WithHead(torch.nn.Module):
         torch.nn.init.normal_(self.head.weight, std=encoder.config.initializer_range)
         torch.nn.init.zeros_(self.head.bias)
         self.head.to(encoder.device)
-        self.dropout = torch.nn.Dropout(encoder.config.hidden_dropout_prob)
+        self.dropout = torch.nn.Dropout(HEAD_DROPOUT)
 
     def forward(self, examples: _Examples, rows: np.ndarray) -> Any:
         if examples.rivals:
@@ -63,9 +65,7 @@ class _WithHead(torch.nn.Module):
 
     def _states(self, examples: _Examples, rows: np.ndarray) -> tuple[torch.Tensor, ...]:
         sentences = [examples.ids[row] for row in rows]
-        return torch.split(
-            last_states(self.encoder, sentences, self._embed), [*map(len, sentences)]
-        )
+        return torch.split(unpadded(self.encoder, sentences, self._embed), [*map(len, sentences)])
 
     def _means(self, examples: _Examples, rows: np.ndarray) -> torch.Tensor:
         return torch.stack([states.mean(dim=0) for states in self._states(examples, rows)])

@@ -1,8 +1,7 @@
-"""Pre-train a BERT from scratch, by masked language modelling."""
+"""Pre-train a BERT by masked language modelling, from scratch or from a checkpoint."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import cycle
 from math import ceil
 from typing import Any
 
@@ -14,9 +13,10 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 from shapehappens.models.hooks import evaluating
 from shapehappens.models.load import pick_device
 
+from ..subjects import Model
 from .loop import Log, seeded, train
 from .schedule import Architecture, Schedule
-from .unpadded import last_states, sent
+from .unpadded import BERT_LIKE, sent, unpadded
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 MASKED_SHARE = 0.15
@@ -67,30 +67,46 @@ def new_bert(architecture: Architecture, vocabulary: int, seed: int) -> Any:
         return transformers.AutoModelForMaskedLM.from_config(config).to(pick_device())
 
 
+def starting_point(start: Model | Architecture, sentences: Sequence[str], seed: int) -> Any:
+    """Return a network and its tokenizer: a checkpoint's own, or new ones for these sentences."""
+    if isinstance(start, Architecture):
+        tokenizer = train_tokenizer(sentences, start.vocabulary)
+        return new_bert(start, len(tokenizer), seed), tokenizer
+    model, report = transformers.AutoModelForMaskedLM.from_pretrained(
+        start.name, revision=start.revision, dtype="float32", output_loading_info=True
+    )
+    if report["missing_keys"] or model.config.model_type not in BERT_LIKE:
+        raise ValueError(
+            f"Cannot go on from {start.name}. Use a model that was saved with its head for "
+            f"masked words, of one of these kinds: {', '.join(BERT_LIKE)}."
+        )
+    tokenizer = transformers.AutoTokenizer.from_pretrained(start.name, revision=start.revision)
+    return model.to(pick_device()), tokenizer
+
+
 def mask_tokens(
-    ids: torch.Tensor, vocabulary: int, training: bool
+    ids: torch.Tensor, tokenizer: Any, training: bool
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """Choose 15% of the ordinary tokens. In training mask 80% of those, replace 10% and keep 10%.
 
     Otherwise mask them all, or copying the kept ones would pass for a use of context.
     """
-    ordinary = (ids >= len(SPECIAL)).nonzero()[:, 0]
+    is_special = torch.isin(ids, torch.tensor(tokenizer.all_special_ids))
+    ordinary = (~is_special).nonzero()[:, 0]
     chosen = ordinary[torch.randperm(len(ordinary))[: ceil(MASKED_SHARE * len(ordinary))]]
     fate = torch.rand(len(chosen)) if training else torch.zeros(len(chosen))
-    others = torch.randint(len(SPECIAL), vocabulary, chosen.shape)
+    others = torch.randint(len(tokenizer), chosen.shape)
     shown = torch.where(fate < 0.9, others, ids[chosen])
-    return ids.index_put((chosen,), shown.masked_fill(fate < 0.8, SPECIAL.index("[MASK]"))), chosen
+    return ids.index_put((chosen,), shown.masked_fill(fate < 0.8, tokenizer.mask_token_id)), chosen
 
 
 def _losses(model: Any, tokenizer: Any, sentences: Sequence[str]) -> torch.Tensor:
     """Return the loss at each chosen token. The output layer sees no other."""
     encoded = tokenizer(list(sentences), truncation=True)["input_ids"]
     ids = torch.tensor([token for sentence in encoded for token in sentence])
-    shown, chosen = mask_tokens(ids, len(tokenizer), model.training)
-    states = last_states(model.bert, shown.split([len(sentence) for sentence in encoded]))
-    return torch.nn.functional.cross_entropy(
-        model.cls(states[sent(chosen, model)]), sent(ids[chosen], model), reduction="none"
-    )
+    shown, chosen = mask_tokens(ids, tokenizer, model.training)
+    logits = unpadded(model, shown.split([len(sentence) for sentence in encoded]), at=chosen)
+    return torch.nn.functional.cross_entropy(logits, sent(ids[chosen], model), reduction="none")
 
 
 def held_out_loss(model: Any, tokenizer: Any, sentences: Sequence[str]) -> float:
@@ -98,56 +114,6 @@ def held_out_loss(model: Any, tokenizer: Any, sentences: Sequence[str]) -> float
     with evaluating(model), seeded(0):
         batches = (sentences[start : start + 32] for start in range(0, len(sentences), 32))
         return torch.cat([_losses(model, tokenizer, batch) for batch in batches]).mean().item()
-
-
-def _ids(tokenizer: Any, sentences: Sequence[str]) -> np.ndarray:
-    encoded = tokenizer(list(sentences), add_special_tokens=False, verbose=False)["input_ids"]
-    return np.concatenate(encoded).astype(int)
-
-
-def log_frequencies(tokenizer: Any, sentences: Sequence[str]) -> np.ndarray:
-    """Return the logarithm of each token's share of the text, with one added to every count."""
-    counts = np.bincount(_ids(tokenizer, sentences), minlength=len(tokenizer)) + 1
-    return np.asarray(np.log(counts / counts.sum()))
-
-
-def unigram_loss(tokenizer: Any, frequencies: np.ndarray, held_out: Sequence[str]) -> float:
-    """Return the loss of guessing from `log_frequencies` alone, which needs no context."""
-    return float(-frequencies[_ids(tokenizer, held_out)].mean())
-
-
-@torch.no_grad()
-def give_head_start(model: Any, frequencies: np.ndarray) -> None:
-    """Spare a new BERT the plateau on which it learns token frequencies and where to look.
-
-    On a CPU that plateau outlasts the run. So the output bias starts at the frequencies (Meister
-    et al., 2023), and the heads start by attending to the next and the previous token. No weight
-    is frozen, and none knows anything else of the language.
-    """
-    embeddings, head = model.bert.embeddings, model.cls.predictions
-    head.bias.copy_(torch.from_numpy(frequencies))
-    head.transform.LayerNorm.weight.div_(4)
-
-    # One head's worth of dimensions holds the position as waves, and the rest the token. Both
-    # start large, or the first noisy steps would wash them out.
-    rates = 10 ** -torch.linspace(0, 1, HEAD_WIDTH // 2)
-    angles = torch.arange(MOST_TOKENS)[:, None] * rates
-    positions = embeddings.position_embeddings.weight.zero_()
-    positions[:, :HEAD_WIDTH] = 0.5 * torch.cat([angles.sin(), angles.cos()], dim=1)
-    embeddings.word_embeddings.weight.mul_(12)[:, :HEAD_WIDTH] = 0
-
-    for attention in (layer.attention for layer in model.bert.encoder.layer):
-        attention.self.value.weight.mul_(4)
-        attention.output.dense.weight.mul_(4)
-        keys, queries = (
-            x.weight.zero_().split(HEAD_WIDTH) for x in (attention.self.key, attention.self.query)
-        )
-        for key, query, step in zip(keys, queries, cycle([1, -1])):
-            cos, sin = (step * rates).cos().diag(), (step * rates).sin().diag()
-            key[:, :HEAD_WIDTH] = 2 * torch.eye(HEAD_WIDTH)
-            query[:, :HEAD_WIDTH] = 2 * torch.cat(
-                [torch.cat([cos, sin], 1), torch.cat([-sin, cos], 1)]
-            )
 
 
 def pretrain(

@@ -37,17 +37,9 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Architecture:
-    """The size of a BERT. Heads are 64 wide, and the feed-forward layers four times `width`.
-
-    Attributes
-    ----------
-    head_start
-        Begin from weights that suit a run of minutes: see `pretrain.give_head_start`. It needs
-        a `width` of 128 or more.
-    """
+    """The size of a BERT. Heads are 64 wide, and the feed-forward layers four times `width`."""
 
     layers: int
     width: int
     vocabulary: int
     dropout: float = 0.1
-    head_start: bool = False

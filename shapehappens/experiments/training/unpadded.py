@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-BERT_LIKE = ("bert", "roberta", "xlm-roberta")  # the tests hold each to the plain pass
+BERT_LIKE = ("bert", "roberta", "xlm-roberta", "distilbert")  # each is tested against a plain pass
 TOKENS_PER_ROW = 128
 
 
@@ -19,12 +19,17 @@ def sent(values: torch.Tensor, encoder: Any) -> torch.Tensor:
     return values.to(encoder.device, non_blocking=encoder.device.type == "cuda")
 
 
-def last_states(
-    encoder: Any,
+def unpadded(
+    model: Any,
     sentences: Sequence[torch.Tensor],
     embed: Callable[[torch.Tensor], torch.Tensor] | None = None,
+    at: torch.Tensor | slice = slice(None),
 ) -> torch.Tensor:
-    """Return the last layer ``[tokens, d]`` for the sentences' tokens, laid end to end."""
+    """Return a row for each of the sentences' tokens, laid end to end, or for those `at` some places.
+
+    A bare encoder gives its last layer, and one with a head its logits.
+    """
+    encoder = model.base_model.base_model  # from under a head, or an adapter
     lengths = [len(sentence) for sentence in sentences]
     filled = [0] * min(len(lengths), ceil(sum(lengths) / TOKENS_PER_ROW))
     places = {}
@@ -41,14 +46,20 @@ def last_states(
         grid = torch.full((len(filled), max(filled)), blank)
         return sent(grid.index_put((rows, columns), values), encoder)
 
+    def keep_wanted(_: Any, __: Any, output: Any) -> None:
+        wanted = sent(rows[at], encoder), sent(columns[at], encoder)
+        output.last_hidden_state = output.last_hidden_state[wanted]
+
     owners = laid(owner, -1)
     apart = owners[:, None, :, None] != owners[:, None, None, :]
     first_position = getattr(encoder.embeddings, "padding_idx", -1) + 1  # 2 in RoBERTa
-    output = encoder(
-        inputs_embeds=(embed or encoder.get_input_embeddings())(laid(torch.cat([*sentences]), 0)),
-        position_ids=laid(position, 0) + first_position,
-        token_type_ids=torch.zeros_like(owners),
-        attention_mask=apart.to(encoder.dtype) * torch.finfo(encoder.dtype).min,
-    )
-    states: torch.Tensor = output.last_hidden_state[sent(rows, encoder), sent(columns, encoder)]
-    return states
+    embed = embed or encoder.get_input_embeddings()
+    with encoder.register_forward_hook(keep_wanted):
+        output = model(
+            inputs_embeds=embed(laid(torch.cat([*sentences]), 0)),
+            position_ids=laid(position, 0) + first_position,
+            token_type_ids=torch.zeros_like(owners),
+            attention_mask=apart.to(encoder.dtype) * torch.finfo(encoder.dtype).min,
+        )
+    found: torch.Tensor = output[0]
+    return found

@@ -109,8 +109,8 @@ def test_orders(beside, tmp_path):
     table = curricula.with_difficulty(own())
     orders = {"length": [2, 3, 0], "gulpease": [3, 0, 2], "own score": [3, 0, 2]}
     for name, rows in orders.items():
-        assert list(curricula.sorted_by(table, name, 0).index) == rows
-        assert list(curricula.sorted_by(table, f"{name}, inverted", 0).index) == rows[::-1]
+        assert list(curricula.in_order(table, name, 2, 0).index) == rows
+        assert list(curricula.in_order(table, f"{name}, inverted", 2, 0).index) == rows[::-1]
     (tmp_path / "scores").write_text("1\n2\n")
     with pytest.raises(ValueError, match="2 scores for 8 sentences"):
         own()
