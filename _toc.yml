@@ -41,6 +41,7 @@ parts:
     chapters:
       - file: book/running
       - file: book/scale
+      - file: book/cluster
       - file: book/library
       - file: book/discover
       - file: book/decompose
@@ -57,5 +58,6 @@ parts:
     chapters:
       - file: notebooks/22_error_rates
       - file: book/deviations
+      - file: book/tested
       - file: book/glossary
       - file: book/sources

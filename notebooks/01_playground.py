@@ -151,6 +151,7 @@ figure(
     playground(cases, labels[:shown]),
     "Choose what is planted, how much noise hides it, and what you guess. The picture has a fifth of the points, on axes that were fitted to your guess on the others. Your guess has the solid bar, and a hollow dot is the score on shuffled labels.",
     "An interactive projection, beside bars for two scores of each hypothesis. It opens on a planted circle.",
+    title="Plant a shape, and see whether your guess finds it",
 )
 
 # %% [markdown]

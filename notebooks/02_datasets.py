@@ -171,6 +171,7 @@ figure(
     ),
     "Each point pairs the answer's date with one of the two others in its prompt.",
     "With independent dates the points fill the square. With windowed ones they hug the diagonal.",
+    title="In a windowed prompt, the other dates give the answer's date away",
 )
 
 # %% [markdown]

@@ -201,6 +201,7 @@ figure(
     alt.vconcat(*rows).resolve_scale(color="independent"),
     "The ideal points of each shape. Clusters are drawn for four classes.",
     "Twelve panels: two lines, two arcs, two rings, four clusters, two grids, two globes and a tube.",
+    title="Each rule for distances gives a shape",
 )
 
 # %% [markdown]

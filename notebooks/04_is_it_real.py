@@ -139,9 +139,12 @@ measures = {"score": "prompts held out", "held_out": "months held out"}
 long = circles.melt(["model", "layer"], list(measures), "test", "value")
 long["test"] = long["test"].map(measures)
 figure(
-    charts.panels(charts.curves(long, "value", SCORE, by="model"), long, "test"),
+    charts.panels(
+        charts.curves(long, "value", SCORE, by="model", control=pair[1]), long, "test"
+    ),
     "The circle's score over layers on 500 prompts, for the trained model and the same network with random weights.",
     "With prompts held out both networks start high. With months held out only the trained one does.",
+    title="Only the trained model can place a month that the fit never saw",
 )
 
 # %% [markdown]
@@ -201,6 +204,7 @@ figure(
     found.plot(),
     "The prompts along their principal components, and placed by a fit to the circle. The curves give each shape's alignment between months, and the paper's score.",
     "Twelve clusters, which only the fitted view shows as a clean ring. The circle leads in alignment at every layer, while a line or a half circle mostly leads in the paper's score.",
+    title="Alignment picks the circle, where the score mostly picks an open shape",
 )
 
 # %% [markdown]
@@ -239,6 +243,7 @@ figure(
     charts.panels(lines, by_noise, "truth"),
     "How often each method names the planted shape, as the noise grows.",
     "Five panels. discover stays high up to a noise of 1, and then falls. The paper's score stays at 1 for the circle and the clusters, and falls to 0 for the other three.",
+    title="As the noise grows, the score sees circles, and discover gives up",
 )
 
 # %% [markdown]

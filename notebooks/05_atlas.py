@@ -26,8 +26,9 @@ import numpy as np
 import pandas as pd
 
 from shapehappens.experiments import results
+from shapehappens.experiments.pages.charts import GREY
 from shapehappens.experiments.pages.notebook import figure
-from shapehappens.experiments.pages.portraits import GREY, across_a_line, named_dots
+from shapehappens.experiments.pages.portraits import across_a_line, named_dots
 from shapehappens.experiments.pages.tasks import AS_GIVEN, LINES, REACH, shown_values
 from shapehappens.plots.theme import in_order
 from shapehappens.profiles import get_profile

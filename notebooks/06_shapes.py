@@ -182,14 +182,18 @@ trained, control = [each.label for each in settings.families], settings.control.
 compared = [*trained, control]
 
 
-def across_models(task, site):
+def across_models(task, site, columns):
     parts = [projection(tables, model, task, site) for model in compared]
-    return side_by_side(parts, columns=4)
+    return side_by_side(parts, columns=columns)
 
 
 pictured = [
-    across_models(task, "LP").properties(
-        title=alt.Title(f"{task}, fitted to {REPORTED[task]}", anchor="start")
+    across_models(task, "LP", columns=4).properties(
+        title=alt.Title(
+            f"{task}, fitted to {REPORTED[task]}", anchor="start", fontWeight="bold"
+        ),
+        bounds="flush",  # so that the rows line up, whatever their names' lengths
+        spacing=26,
     )
     for task in ("date", "periodic", "notable", "date_season")
     if task in settings.tasks
@@ -211,7 +215,7 @@ figure(
 
 
 # %% tags=["hide-input"]
-def shape_grid(cells, shape, number, title, step=150):
+def shape_grid(cells, shape, number, title):
     """Draw tasks against models, each cell naming a shape and coloured by it, above a number.
 
     A verdict that has ties gets a star.
@@ -220,14 +224,14 @@ def shape_grid(cells, shape, number, title, step=150):
         cells["ties"].notna().map({True: "*", False: ""}) if shape == "verdict" else ""
     )
     words = (
-        cells[shape]
+        cells[shape].str.replace("_", "_|")
         + stars
         + cells[number].map(lambda x: "" if pd.isna(x) else f"|{x:.2f}")
     )
     data = cells[["task", "model", shape]].assign(words=words.str.split("|"))
-    lines = "split(replace(datum.label, /-(Instruct|untrained)/, '|$1'), '|')"
+    lines = "split(replace(datum.label, /-(\\d+[MBb]|untrained)/g, '|$1'), '|')"
     top = alt.Axis(
-        orient="top", labelAngle=0, labelExpr=lines, labelOffset=0, labelPadding=16
+        orient="top", labelAngle=0, labelExpr=lines, labelOffset=0, labelPadding=28
     )
     base = alt.Chart(data, title=title).encode(
         alt.X("model:N", sort=in_order(cells["model"]), title=None, axis=top),
@@ -236,8 +240,8 @@ def shape_grid(cells, shape, number, title, step=150):
     fill = base.mark_rect(stroke="white", strokeWidth=2, opacity=0.45).encode(
         shape_colour(in_order(cells[shape]), shape, legend=None)
     )
-    text = base.mark_text(fontSize=11, dy=-6).encode(text="words:N")
-    return (fill + text).properties(width=alt.Step(step), height=alt.Step(34))
+    text = base.mark_text(fontSize=11, dy=-12).encode(text="words:N")
+    return (fill + text).properties(width=520, height=alt.Step(46))
 
 
 strength = tables["layers"].groupby(CASE)["order_alignment"].max().rename("strength")
@@ -331,9 +335,7 @@ MONTHS = "January February March April May June July August September October No
 
 @study
 def month_pairs(corpus):
-    texts = pd.concat(
-        wikineural("en", part, corpus)["text"] for part in ("val", "test")
-    )
+    texts = pd.concat(wikineural(part, corpus)["text"] for part in ("val", "test"))
     names = np.array([texts.str.contains(rf"\b{month}\b") for month in MONTHS], int)
     first, second = np.triu_indices(12, 1)
     shared = (names @ names.T)[first, second]
@@ -374,7 +376,7 @@ table(
 
 # %% tags=["hide-input"]
 figure(
-    across_models("periodic", "TE"),
+    across_models("periodic", "TE", columns=2),
     "Held-out prompts about frequencies at TE, on an axis that was fitted to the logarithm. On a straight scale, a day, a week and a month would lie together at the bottom.",
     "Four upright lines, on which a day, a week, a month and a year are spread out.",
     title="A day, a week, a month and a year are spread along the line",
@@ -473,6 +475,7 @@ figure(
     ),
     "Published figures: the paper's Table 7.",
     "A grid of tasks by three base models, each cell naming a shape.",
+    title="The shapes that the paper finds before instruction tuning",
 )
 
 # %% [markdown]

@@ -59,8 +59,8 @@ import pandas as pd
 
 from shapehappens.experiments import published, results
 from shapehappens.experiments.pages import charts
+from shapehappens.experiments.pages.charts import GREY
 from shapehappens.experiments.pages.notebook import figure, table
-from shapehappens.experiments.pages.portraits import GREY
 from shapehappens.experiments.pages.verdicts import show_accuracy, show_claim
 from shapehappens.experiments.summaries import reported_shape, span
 from shapehappens.plots.theme import CATEGORICAL, SCORE

@@ -203,8 +203,9 @@ noised = results("noise", profile)
 import altair as alt
 
 from shapehappens.experiments.pages import charts
+from shapehappens.experiments.pages.charts import GREY
 from shapehappens.experiments.pages.notebook import figure, table
-from shapehappens.experiments.pages.portraits import GREY, named_dots, portrait
+from shapehappens.experiments.pages.portraits import named_dots, portrait
 from shapehappens.experiments.pages.verdicts import show_claim, starred
 from shapehappens.experiments.summaries import (
     CASE,
@@ -260,6 +261,7 @@ lines = charts.curves(
     "mean",
     "points of accuracy lost",
     by="kind",
+    control=RANDOM,
     x="sigma",
     x_title="σ",
     band=True,

@@ -197,6 +197,7 @@ figure(
     charts.panels(ranking, unseen, "model", 4),
     "Scores on unseen cities at CC, with the default penalty. Whiskers are one standard deviation over folds; the hollow dot is the score on shuffled labels.",
     "A panel of five bars for each model. Only with training do the bars pass their dots.",
+    title="Only trained models can place a city that the fit never saw",
 )
 verdicts = tables["verdicts"].set_index(["model", "site"])
 ties = verdicts["ties"].map(
@@ -285,17 +286,17 @@ recovered[["r2_length", "r2_start"]].round(1)
 
 # %% tags=["hide-input"]
 planes = results("duration_plane", profile)
-points = planes["points"].query("model in @compared[:-1] and site == 'TE'")
+points = planes["points"].query("model in @compared and site == 'TE'")
 titles = ("component 1 (length)", "component 2 (start)")
 colours = [
     amount_colour("label", "days long", log=True),
     amount_colour("day", "start day"),
 ]
-views = [charts.scatter(points, colour, size=170, titles=titles) for colour in colours]
-views = [charts.panels(view, points, "model") for view in views]
+views = [charts.scatter(points, colour, size=125, titles=titles) for colour in colours]
+views = [charts.panels(view, points, "model", 4) for view in views]
 figure(
     alt.vconcat(*views).resolve_scale(color="independent"),
-    "The same held-out prompts at TE, coloured by each feature, as in the paper's Fig. 14. The axes were fitted to the plane.",
+    "The same held-out prompts at TE, coloured by each feature, as in the paper's Fig. 14. The axes were fitted to the plane, and the last column is the untrained control.",
     "Two copies of each model's scatter plot. Length changes sharply along one axis, and the start day roughly along the other.",
     title="One token holds a length, and in two families its start date too",
 )

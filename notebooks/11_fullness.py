@@ -231,6 +231,7 @@ figure(
     ),
     f"{layers['n'].max():,} words. The second curve drops each sentence's first word, and the third also the three coordinates of most variance.",
     "RoBERTa's curves stay high. GPT-2's lie near zero for all words, and rise to RoBERTa's level once first words and three coordinates are dropped.",
+    title="GPT-2 looks empty until its first words and three coordinates are dropped",
 )
 halfway = layers[
     layers["layer"] == layers.groupby("model")["layer"].transform("max") // 2
@@ -255,13 +256,14 @@ table(halfway, "The middle layer, with the mean cosine between two words.", digi
 near = tables["neighbours"]
 estimates = {"twonn": "TwoNN (dimensions)", "linear_id": "Linear-ID (dimensions)"}
 rows = [
-    charts.curves(near, column, title, by="cloud", height=140)
+    charts.curves(near, column, title, by="cloud", control="Gaussian", height=140)
     for column, title in estimates.items()
 ]
 figure(
     alt.vconcat(*(charts.panels(row, near, "model") for row in rows)),
     f"Both estimates on {near['n'].max():,} different words, and on a Gaussian cloud with their covariance.",
     "TwoNN is far below Linear-ID in both models, and lower for the words than for the Gaussian cloud.",
+    title="Seen from nearby, the words have far fewer dimensions",
 )
 
 # %% [markdown]
@@ -391,7 +393,8 @@ figure(
         lambda measure, _: maps("part of speech", measure), stacked=True
     ),
     f"Every word of each tag in {settings.multilingual.label}, as the poster has it. The first six rows are content words. PROPN are names, ADP prepositions, and CCONJ and SCONJ conjunctions.",
-    "Four heat maps of tags by layers. Nouns, names, verbs and adjectives are bright. Function words are dark in IsoScore, and brighten with depth in Linear-ID.",
+    "Four heat maps of tags by layers. Nouns, names, verbs and adjectives have the highest values. Function words stay low in IsoScore, and rise with depth in Linear-ID.",
+    title="Content words spread more evenly than function words",
 )
 
 # %% [markdown]
@@ -421,6 +424,7 @@ figure(
     ),
     f"Layer {middle}, in samples of {settings.group_n} words. The intervals hold 95% of such samples.",
     "In both languages nouns, names, verbs and adjectives lie to the right of every function word.",
+    title="The gap remains in samples of one size",
 )
 show_claim("word_classes", profile)
 
@@ -435,6 +439,7 @@ figure(
     charts.per_measure(lambda measure, _: maps("head distance", measure), stacked=True),
     "Every word at each distance from its head, as the poster has it. The root, which has no head, is at 0.",
     "Four heat maps of distances by layers. Linear-ID falls towards both ends. IsoScore peaks at minus 2, minus 3 and the root.",
+    title="Linear-ID falls with the distance to the head",
 )
 
 # %% [markdown]
@@ -456,6 +461,7 @@ arches = charts.curves(
     "linear_id",
     "Linear-ID (dimensions)",
     by="words",
+    control="random words",
     x="distance",
     x_title="head's position minus word's",
 )
@@ -463,6 +469,7 @@ figure(
     charts.panels(arches, sizes, "language"),
     f"Layer {middle}: the true groups, and random groups of the same sizes.",
     "In each language two arches lie almost on top of each other.",
+    title="Random groups of the same sizes fall in the same way",
 )
 
 # %% [markdown]
@@ -491,6 +498,7 @@ figure(
     charts.panels(dots, points, "language"),
     f"Each point is a part of speech or a head distance, at layer {middle}.",
     "In both languages the points rise along one line.",
+    title="A group with more different words has a higher IsoScore",
 )
 
 # %% [markdown]

@@ -101,6 +101,7 @@ figure(
     found.plot(),
     "The prompts along their principal components, and placed by a fit to the best shape. The curves give each shape's alignment between letters, and the paper's score.",
     "Two views of the letters, of which the fitted one is an arc, and curves over layers for six shapes.",
+    title="A fit shows a tidy arc, of which little can be seen without it",
 )
 
 # %% [markdown]
@@ -129,8 +130,34 @@ controls = {
 for name, control in controls.items():
     print(f"{name}: {control.verdict}")
 
+# %% tags=["hide-input"]
+from sklearn.decomposition import PCA
+
+from shapehappens.experiments.pages.charts import panels
+from shapehappens.experiments.pages.portraits import portrait
+from shapehappens.plots.theme import amount_colour
+
+views = []
+for title, each in {"trained": states, "untrained": untrained}.items():
+    X = pd.DataFrame(np.asarray(each)[:, found.layer], dtype=float)
+    means = X.groupby(letters["letter"]).mean()
+    placed = PCA(2, svd_solver="full").fit_transform(means)
+    x, y = placed.T / np.abs(placed).max()
+    named = {"letter": means.index, "position": range(1, 27), "title": title}
+    views.append(pd.DataFrame(named).assign(x=x, y=y, is_control=each is untrained))
+points = pd.concat(views)
+colour = amount_colour("position", "position")
+figure(
+    panels(portrait(points, colour, "letter", size=300, reach=1.1), points, "title"),
+    f"Each letter's mean state at layer {found.layer}, along the two principal components. The axes were fitted to no shape.",
+    "In the trained model the letters run roughly from early to late, with the vowels and Q, X, Y and Z off to the sides. In the untrained network they are mixed.",
+    title="With no fit, the trained model's letters are only roughly in order",
+)
+
 # %% [markdown]
-# Both come out as clusters, which means that the letters can be told apart and have no order. So the order that we
+# The picture also shows what competes with the order: the vowels keep together, and so do the rare Q, X, Y and Z.
+#
+# Both controls come out as clusters, which means that the letters can be told apart and have no order. So the order that we
 # found was learned, and is the alphabet's.
 #
 # One call can make the first comparison for you. `baseline` takes the untrained network's activations.
@@ -217,7 +244,7 @@ if model == "HuggingFaceTB/SmolLM2-135M-Instruct":
         assert found.best == "log_semicircular" and found.ties
     with checking("It explains about 6% of the variance between letters"):
         assert round(found.share, 2) == 0.06 and careful.exceeds_baseline
-    with checking("Both come out as clusters"):
+    with checking("Both controls come out as clusters"):
         assert [control.best for control in controls.values()] == ["cluster", "cluster"]
     with checking("This model cannot name the next letter"):
         assert used.verdict == "not tested" and used.accuracy < 0.1

@@ -60,6 +60,7 @@ import altair as alt
 
 from shapehappens.experiments.pages import charts
 from shapehappens.experiments.pages.notebook import figure, table
+from shapehappens.plots.theme import CATEGORICAL
 
 left, right = months.plot(), nouns.plot()
 left.config = right.config = alt.Undefined  # only a whole figure may have one
@@ -67,6 +68,7 @@ figure(
     left | right,
     "The months, and twelve arbitrary nouns, along their two strongest directions. The view uses no order; only the line does.",
     "The months form a loop, joined in the calendar's order. The nouns are scattered, with no line.",
+    title="The months find their own order, and the nouns have none",
 )
 
 # %% [markdown]
@@ -258,14 +260,17 @@ lines = (
             title="power ÷ its neighbours'",
             axis=alt.Axis(values=[1, 3, 10, 30, 100]),
         ),
-        alt.Color("network:N", title=None, legend=alt.Legend(orient="top")),
+        alt.Color("network:N", title=None)
+        .scale(range=[CATEGORICAL[0], charts.GREY])
+        .legend(orient="top"),
     )
-    .properties(width=480, height=120)
+    .properties(width=520, height=130)
 )
 figure(
     charts.panels(lines, spectra, "model", columns=1),
     "How far each period stands out from its neighbours. At 1 it does not. Values under 0.3 are drawn at 0.3.",
     "All three trained models have sharp peaks at 2, 2.5, 3.33, 5 and 10. Of the twins, only SmolLM2's has.",
+    title="Trained models hold numbers in periods of 2, 5 and 10",
 )
 
 # %% [markdown]
@@ -274,7 +279,7 @@ figure(
 #
 # But the peaks at 10, 5, 3.33, 2.5 and 2 are what *any* ten vectors for the last digit would give. They
 # show that the last digit matters, and not that the digits lie on a circle. The period 4 cannot come from
-# the last digit, and all three models have it.
+# the last digit, and all three models have it. SmolLM2 and Pythia also have a peak at 3, just left of 3.33.
 #
 # Did training put the periods there? In gpt2 and Pythia it did: each number is one token, and the twins
 # have no period. SmolLM2 writes a number digit by digit, so its last token *is* the last digit. Its twin
@@ -375,6 +380,11 @@ if profile == "book":
         assert [each >= {10, 5, 2} for each in peaks["trained"]] == [True] * 3
     with checking("all three models have it"):
         assert (parts.query("sequence == 'numbers'")["period"].round(1) == 4).sum() == 3
+    with checking("SmolLM2 and Pythia also have a peak at 3"):
+        assert {name for name, each in peaks["trained"].items() if 3 in each} == {
+            smol,
+            pythia,
+        }
     with checking("Its twin has the same five peaks"):
         assert (
             list(peaks["untrained"].index) == [smol]

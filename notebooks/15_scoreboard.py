@@ -9,11 +9,23 @@
 # %% [markdown]
 # # The scoreboard
 #
-# **F1 mostly holds, and F2 holds in part. F3 holds, though the models follow only large changes.** Most of the
-# published pictures reproduce. Fewer survive their control, a run that ought to fail.
+# **Most of the published pictures reproduce. Fewer survive their control.** A *control* is a run that ought to
+# fail, such as an untrained network. A claim survives if the real run clearly beats it.
 #
-# A *score* says how well a shape can be read from a model, and shuffled labels show what it is by chance. The *gap*
-# between a shape's ends is 0 in a circle, and 1 in a half circle. Ranges are over models and tasks.
+# [The paper](00_paper.ipynb) makes three findings about a language model's vectors:
+#
+# - **F1: each kind of time has its own shape.** This holds for dates and for lengths of time, where the model reads
+#   them. The paper's table of scores at the prompt's last token needs no model.
+# - **F2: the question reshapes it.** One of our two questions does. The paper's own evidence fails its control.
+# - **F3: the model uses the shape.** It does, but small turns of the ring do little.
+#
+# The last three rows are from [a poster](11_fullness.ipynb) on how much of its space a model uses. *IsoScore* says how
+# evenly vectors spread, from 0 to 1, and *Linear-ID* counts their dimensions.
+#
+# A shape's *score* is about 1 by chance, and each point above that cuts its error by a factor of 2.7. `discover` is our
+# [test that fits no axes](04_is_it_real.ipynb#a-test-that-fits-nothing). Its *gap* between a shape's ends is 0 in a
+# circle, and 1 in a half circle. "Ordered" means that it cannot tell those two apart, and "cluster" that it sees no
+# order. Ranges are over models and tasks.
 
 # %% tags=["parameters", "remove-cell"]
 profile = "book"
@@ -28,7 +40,7 @@ from shapehappens.profiles import get_profile
 
 settings = get_profile(profile)
 judged = [settings.own] if settings.own else settings.families
-say(f"The rows on the paper are about {', '.join(model.label for model in judged)}.")
+say(f"We test the paper's claims on {', '.join(model.label for model in judged)}.")
 board = scoreboard(profile, corpus=corpus, scores=scores)
 show_rows(board)
 
@@ -55,13 +67,13 @@ if (profile, corpus) == ("book", None):
     words = {
         name: [answer.word for answer in answers] for name, answers in board.items()
     }
-    with checking("F1 mostly holds"):
+    with checking("This holds for dates and for lengths of time"):
         assert words["dates"] == words["lengths"] == ["Yes", "Yes"]
         assert words["hours"][1] != "Yes" != words["scores"][1]
-    with checking("F2 holds in part"):
+    with checking("One of our two questions does"):
         assert words["clusters"] == ["Yes", "No"]
         assert "3 for the weather" in board["questions"][0].figures
-    with checking("F3 holds"):
+    with checking("It does, but small turns of the ring do little"):
         assert words["turning"] == words["noise"] == ["Yes", "Yes"]
     with checking(
         "Most of the published pictures reproduce. Fewer survive their control"

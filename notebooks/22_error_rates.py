@@ -531,6 +531,7 @@ figure(
     charts.panels(confusion(cells, SHAPES, answers), cells, "panel", columns=2),
     "What each method reports for each planted shape.",
     "Confusion matrices. With more noise, discover moves to 'ordered' and 'none', and the paper's score to 'circular'.",
+    title="In heavy noise, discover stops naming a shape",
 )
 
 # %% [markdown]

@@ -96,6 +96,7 @@ figure(
     charts.panels(ring, views, "title"),
     "The same test prompts, under maps fitted to the true calendar and to an invented one.",
     "Two clean rings of twelve clusters. In the invented calendar the months are out of order.",
+    title="A fit draws a ring for any calendar",
 )
 
 # %% [markdown]
@@ -401,7 +402,7 @@ counted = pd.concat(
     ).assign(case=name, found=tested.loc[name, "alignment"])
     for name, values in shuffles.items()
 ).query("count > 0")
-base = alt.Chart(counted).properties(width=270, height=80)
+base = alt.Chart(counted).properties(width=520, height=80)
 across = {"title": "alignment", "scale": alt.Scale(domain=[-0.5, 1])}
 bars = base.mark_rect(color="#999999").encode(
     alt.X("low:Q", **across),
@@ -416,6 +417,7 @@ figure(
     charts.panels(bars + marks, counted, "case", columns=1),
     "The alignment of each case (orange line) among those of 999 shuffles (grey bars).",
     "Three histograms around 0. The line lies far beyond the shuffles for the true calendar, among them for the invented one, and in their upper tail for the untrained network.",
+    title="Only the true calendar lies far beyond its shuffles",
 )
 table(tested, "Alignment with the circle, and its p-value.", digits=3)
 

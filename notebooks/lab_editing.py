@@ -385,11 +385,14 @@ harm = pd.DataFrame(
     {"panel": f"σ = {sigma}", "edit": kind, "mean": p.mean(), "reach": 2 * sem(p)}
     for (sigma, kind), p in right.items()
 ).eval("low = mean - reach\nhigh = mean + reach")
-bars = charts.bars(harm, "mean", "probability of the right month", by="edit", step=22)
+bars = charts.bars(
+    harm, "mean", "probability of the right month", by="edit", width=420, step=22
+)
 figure(
     charts.panels(bars, harm, "panel", columns=1),
     f"The mean over 24 edits, with two standard errors either side. With no edit it is {unedited:.2f}, and guessing gives {1 / 12:.2f}.",
     "Two panels of four bars. At σ = 1 they are of similar length. At σ = 5 the paper's control stays long, and the other three are far shorter.",
+    title="A control of equal length hurts too",
 )
 
 # %% [markdown]

@@ -232,11 +232,19 @@ by_n = pd.DataFrame(
 figure(
     charts.per_measure(
         lambda column, title: charts.curves(
-            by_n, column, title, by="cloud", x="n", x_title="points, n", log_x=True
+            by_n,
+            column,
+            title,
+            by="cloud",
+            control="a ball",
+            x="n",
+            x_title="points, n",
+            log_x=True,
         )
     ),
     "Both measures on more and more points of the same two clouds, in 576 dimensions.",
     "Two panels. The ball's IsoScore climbs from near 0 to near 1, while that of the words stays below 0.1. Linear-ID climbs for both clouds, from under 30 to over 500.",
+    title="Both measures grow with the number of points",
 )
 
 # %% [markdown]

@@ -351,6 +351,7 @@ figure(
     portrait(view, cycle_colour("number", 12, "month"), "month"),
     "The test prompts under your map, turned so that January is on the right.",
     "Twelve tight clusters on a ring, with the months in the calendar's order.",
+    title="Your map puts the months on a ring",
 )
 
 # %% [markdown]

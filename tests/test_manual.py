@@ -14,7 +14,14 @@ CHECKOUT = Path(__file__).parents[1]
 SNIPPET = re.compile(r"^```(python|bash)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("book/*.md"))]
 SOURCES = ["shapehappens", "pyproject.toml", "README.md", "LICENSE", "LICENSE-GeoNames"]
-NEED_THE_BOOK = {"running.md", "scale.md", "formats.md", "extending.md", "teaching.md"}
+NEED_THE_BOOK = {
+    "running.md",
+    "scale.md",
+    "cluster.md",
+    "formats.md",
+    "extending.md",
+    "teaching.md",
+}
 
 # Slurm is played by two scripts that start its jobs here, and `make` only says what it would do.
 # Like the real one, sbatch reads the job before it answers: the file is deleted straight after.
@@ -86,7 +93,7 @@ def write_prompts(folder):
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.name == "scale.md"))
+        pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.name == "cluster.md"))
         for page in PAGES
         if snippets(page)
     ],
@@ -130,7 +137,7 @@ sys.exit(len(compute_missing(store, units, sys.argv[-1])))
 def test_the_slurm_recipe_outlives_its_workers_and_gives_them_threads(from_wheel, tmp_path):
     """One worker at a time, which lives for less time than the units take."""
     (tmp_path / "slow.py").write_text(SLOW_UNITS)
-    (recipe,) = [code for _, code in snippets(CHECKOUT / "book/scale.md") if "SLURM" in code]
+    (recipe,) = [code for _, code in snippets(CHECKOUT / "book/cluster.md") if "SLURM" in code]
     for old, new in {
         "230m": "10s",
         "= 2, 8": "= 1, 8",

@@ -83,9 +83,9 @@ def circle(tables: Tables, settings: Profile) -> Answers:
     closes, found = verdicts["verdict"] == "circular", verdicts.loc[models, "verdict"]
     would_show = closes[planted].to_numpy()
     closing = (
-        f"With no fit, the verdict is {' or '.join(found.unique())}, with a gap of "
-        f"{span(verdicts.loc[models, 'gap'])}. Untrained, it is {verdicts['verdict'][twin]}. An "
-        f"added circle is found in {would_show.sum()} of {len(models)}"
+        f"`discover` says {' or '.join(f'“{word}”' for word in found.unique())}, with a gap of "
+        f"{span(verdicts.loc[models, 'gap'])}, and “{verdicts['verdict'][twin]}” for an untrained "
+        f"network. It finds a planted circle in {would_show.sum()} of {len(models)} models"
     )
     is_undecided = found.isin(UNDECIDED) | verdicts.loc[models, "too_few_values"]
     is_open = ~is_undecided & would_show
@@ -146,8 +146,8 @@ def table_winners(tables: Tables, settings: Profile) -> Answers:
     won = own[own["wins"]]
     by_counts = won["task"].map(counts["wins"] > 0.5).astype(bool)
     missed = ", ".join(f"`{task}`" for task in won["task"][~by_counts].unique()) or "none"
-    ours = f"It wins on {won['task'].nunique()} tasks"
-    counted = f"The word counts pick it too in {by_counts.sum()} of those. They miss {missed}"
+    ours = f"It wins in some model on {won['task'].nunique()} tasks"
+    counted = f"Word counts pick the same shape in {by_counts.sum()} of those. They miss {missed}"
     return (
         _answer(own["wins"], own["behind"] > own["score_std"], ours),
         _answer(~by_counts, by_counts, counted),
@@ -165,7 +165,7 @@ def clusters(tables: Tables, settings: Profile) -> Answers:
     needs_dates = gains > CLEAR_SCORE
     control = (
         f"The question names the season. Alone, with no dates, it scores {span(alone['score'], 1)}"
-        f". That test does break the circle, in {needs_dates['date'].sum()} of {len(whole)} models"
+        f". The circle does need the dates, in {needs_dates['date'].sum()} of {len(whole)} models"
     )
     return (
         _by_lead(whole["score"] - whole["shuffled"], CLEAR_SCORE, ours),
@@ -199,16 +199,17 @@ def questions(tables: Tables, settings: Profile) -> Answers:
     own = said[said.index.isin(cases)]
     is_changed, is_alone = own.isin(CHANGED), own == "leaves alone"
     changed = is_changed.groupby("question").sum()
+    counts = ", ".join(f"{n} for the {name}" for name, n in changed.items())
     ours = (
-        f"Its classes gain {span(100 * gains['mean'][own.index], 0)}% of the variance. Models in "
-        f"which that is clear: {', '.join(f'{n} for the {name}' for name, n in changed.items())}"
+        f"Its answers take {span(100 * gains['mean'][own.index], 0)}% more of the variance. "
+        f"Models in which that is clear: {counts}"
     )
     twins = said[said.index.get_level_values("model").str.contains("untrained")]
     by_luck = twins.isin(CHANGED).groupby("question").any()
     is_luck = by_luck[own.index.get_level_values("question")].to_numpy()
     control = (
-        f"In untrained networks they gain {span(100 * gains['mean'][twins.index], 0)}%, which is "
-        f"a bend in {twins.isin(CHANGED).sum()} of {len(twins)} cases"
+        f"In untrained networks they take {span(100 * gains['mean'][twins.index], 0)}% more, "
+        f"which is clear in {twins.isin(CHANGED).sum()} of {len(twins)} cases"
     )
     return (
         _answer(is_changed, is_alone, ours),
@@ -233,7 +234,7 @@ def noise(tables: Tables, settings: Profile) -> Answers:
         right[kind][2] for kind in ("SMDS", "random, as long", "the shape's own plane")
     )
     theirs, most = right["random, as published"][2].iloc[:, 0], smds.columns.max()
-    ours = f"At σ = {most:g} it costs {{}} points of accuracy more than the paper's control"
+    ours = f"At σ = {most:g} it costs {{}} points of accuracy more than the paper's random noise"
     control = (
         "Over all σ it costs {} points more than random noise of equal length. Noise in the "
         "shape's own plane costs {} more"
@@ -255,8 +256,8 @@ def turning(tables: Tables, settings: Profile) -> Answers:
     )
     shares = [span(100 * each.groupby("model").mean(), 0) for each in (ring, whole, shuffled)]
     ours = (
-        "Asked for the next month, the answer follows {}% of the ring's turns, and {}% of changes "
-        "to the whole month"
+        "Asked for the next month, the answer follows {}% of the ring's turns, and {}% of swaps "
+        "of the month's whole vector"
     )
     control = f"It follows {shares[2]}% of the same turns in a shuffled calendar"
     return (

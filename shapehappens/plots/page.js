@@ -26,7 +26,8 @@
       if (column && column.header !== null && !part.facet.row) {
         [part.facet, part.columns] = [column, columns];
       }
-      if (part?.columns) part.columns = Math.min(part.columns, columns);
+      // A row is only ever cut into equal pieces, so that a grid's rows stay together.
+      if (part?.columns > columns) part.columns = part.columns % columns ? 1 : columns;
       if (part?.width > NARROWEST && part.width !== part.height) {
         part.width = Math.max(NARROWEST, part.width - trim);
       }

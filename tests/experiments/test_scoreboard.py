@@ -22,6 +22,7 @@ PAPERS_SHAPE = (
     "(" + " or ".join(f"task == '{t}' and shape == '{s}'" for t, s in REPORTED.items()) + ")"
 )
 PAPERS_NOISE, IN_THE_PLANE = "kind == 'SMDS'", "kind.str.endswith('own plane')"
+ONE_BAD_SEED = "seed == 0 and order.str.startswith(('length', 'gulpease'))"
 CONTENT = f"group in {OPEN_CLASSES}"
 
 
@@ -69,8 +70,9 @@ def left(true, shuffled):
     return [put("layers", rows, linear_id=value) for rows, value in runs.items()]
 
 
-def sorted_runs(isoscore):
-    orders = {ALL: isoscore, "order == 'random'": 0.12}
+def sorted_runs(isoscore, narrow=0.05, uniform=0.12):
+    controls = {"random": 0.12, "narrow ending": narrow, "batches of one length": uniform}
+    orders = {ALL: isoscore} | {f"order == '{name}'": value for name, value in controls.items()}
     return [put("checkpoints", rows, isoscore=value) for rows, value in orders.items()]
 
 
@@ -139,8 +141,15 @@ CASES = [
     ("gaze", left(500, 500), NO, UNSURE),
     ("gaze", [*left(500, 500), put("scores", ALL, low=-0.1)], UNSURE, UNSURE),
     ("curricula", sorted_runs(0.04), YES, YES),
-    ("curricula", sorted_runs(0.2), NO, NO),
-    ("curricula", sorted_runs(0.12), UNSURE, UNSURE),
+    ("curricula", sorted_runs(0.04, narrow=0.02, uniform=0.04), YES, NO),
+    ("curricula", sorted_runs(0.12), NO, NO),
+    ("curricula", sorted_runs(0.12, narrow=0.11), UNSURE, UNSURE),
+    (
+        "curricula",
+        [*sorted_runs(0.12), put("checkpoints", ONE_BAD_SEED, isoscore=0.04)],
+        UNSURE,
+        UNSURE,
+    ),
 ]
 
 

@@ -272,7 +272,7 @@ def weights(model):
 
 @pytest.fixture(scope="module")
 def sentences(toy):
-    return list(labelled.wikineural("it", "val", toy)["text"])
+    return list(labelled.wikineural("val", toy)["text"])
 
 
 @pytest.fixture
@@ -299,7 +299,6 @@ def test_pretraining(gpu, sentences, in_float32):
     def losses(device):
         # Without dropout, which each device draws in its own way.
         model = pretrain.new_bert(Architecture(1, 128, 400, dropout=0), len(pieces), 0).to(device)
-        pretrain.give_head_start(model, pretrain.log_frequencies(pieces, sentences))
 
         def measure():
             return [{"loss": pretrain.held_out_loss(model, pieces, sentences)}]

@@ -67,9 +67,9 @@ def complexity(corpus: Corpus) -> Split:
     return _halves(table, table["text"])
 
 
-def wikineural(language: str, part: str, corpus: Corpus) -> pd.DataFrame:
+def wikineural(part: str, corpus: Corpus) -> pd.DataFrame:
     """Return the Wikipedia sentences of WikiNEuRal's ``val`` or ``test``, with entity tags."""
-    text = corpus(f"wikineural/{language}/{part}.conllu").decode()
+    text = corpus(f"wikineural/en/{part}.conllu").decode()
     rows = []
     for block in re.split(r"\n\n+", text.strip()):
         _, words, tags = zip(*(line.split("\t") for line in block.split("\n")), strict=True)
@@ -79,7 +79,7 @@ def wikineural(language: str, part: str, corpus: Corpus) -> pd.DataFrame:
 
 def entities(corpus: Corpus) -> Split:
     """WikiNEuRal: which words name a person, a place, an organisation or something else?"""
-    train, held = wikineural("en", "val", corpus), wikineural("en", "test", corpus)
+    train, held = wikineural("val", corpus), wikineural("test", corpus)
     return train, held[~held["text"].isin(train["text"])]
 
 

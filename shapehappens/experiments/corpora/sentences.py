@@ -19,7 +19,7 @@ class Wikipedia:
 
     def __call__(self) -> pd.DataFrame:
         """Return a table with a ``text`` in each row."""
-        return wikineural("en", "test", self.corpus)[["text"]]
+        return wikineural("test", self.corpus)[["text"]]
 
 
 @dataclass(frozen=True)

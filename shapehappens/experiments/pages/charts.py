@@ -1,6 +1,7 @@
 """The general charts: scatter plots, curves over layers, bars, and grids."""
 
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from typing import Any
 
 import altair as alt
@@ -9,6 +10,7 @@ import pandas as pd
 
 from shapehappens.plots.theme import CATEGORICAL, SHAPE_COLOURS, in_order, shape_colour
 
+GREY = "#9a9a9a"  # for a control
 _BAR = CATEGORICAL[5]  # light, so that a whisker shows on it
 MEASURE_TITLES = {"isoscore": "IsoScore", "linear_id": "Linear-ID (dimensions)"}
 
@@ -31,7 +33,7 @@ def scatter(
     x = alt.X("x:Q", title=titles[0], scale=scale, axis=axis)
     y = alt.Y("y:Q", title=titles[1], scale=scale, axis=axis)
     base = alt.Chart(points).properties(width=size, height=size)
-    chart = base.mark_circle(size=max(16, size // 9), opacity=0.8).encode(x, y, colour)
+    chart = base.mark_circle(size=max(28, size // 9), opacity=0.8).encode(x, y, colour)
     return chart.encode(tooltip=list(tooltip)) if tooltip else chart
 
 
@@ -43,11 +45,15 @@ def panels(chart: Any, data: pd.DataFrame, by: str, columns: int = 3) -> Any:
     return chart.facet(facet, columns=columns, spacing=12)
 
 
-def _colour(data: pd.DataFrame, by: str, **options: Any) -> alt.Color:
+def _colour(data: pd.DataFrame, by: str, control: str | None = None, **options: Any) -> alt.Color:
     values = in_order(data[by])
     if set(values) & set(SHAPE_COLOURS):
         return shape_colour(values, by, title=None, **options)
-    return alt.Color(f"{by}:N", scale=alt.Scale(domain=values), title=None, **options)
+    spare = cycle(CATEGORICAL)
+    colours = [GREY if value == control else next(spare) for value in values]
+    return alt.Color(
+        f"{by}:N", scale=alt.Scale(domain=values, range=colours), title=None, **options
+    )
 
 
 def curves(
@@ -56,6 +62,7 @@ def curves(
     title: str,
     *,
     by: str = "shape",
+    control: str | None = None,
     x: str = "layer",
     x_title: str | None = None,
     band: bool = False,
@@ -65,11 +72,11 @@ def curves(
     log_x: bool = False,
     zero: bool = True,
 ) -> Any:
-    """Draw a line for each value of `by`.
+    """Draw a line for each value of `by`, in grey for the one that is the `control`.
 
     `band` shades from ``low`` to ``high``. `each` names a column that parts lines of one colour.
     """
-    colour = _colour(data, by, legend=alt.Legend(orient="top", columns=4, symbolOpacity=1))
+    colour = _colour(data, by, control, legend=alt.Legend(orient="top", columns=4, symbolOpacity=1))
     across = alt.X(
         f"{x}:Q",
         title=x_title or x,
@@ -110,9 +117,7 @@ def bars(
     def along(column: str) -> alt.X:
         return alt.X(f"{column}:Q", title=title, scale=scale, axis=alt.Axis(tickCount=3))
 
-    # A shape has one colour throughout the book. For any other bar a colour would mean nothing.
-    colour = _colour(data, by, legend=None) if by == "shape" else alt.value(_BAR)
-    chart: Any = base.mark_bar().encode(along(value), color=colour, tooltip=[by, value])
+    chart: Any = base.mark_bar(color=_BAR).encode(along(value), tooltip=[by, value])
     if "low" in data:
         chart += base.mark_rule(strokeWidth=1.5).encode(along("low"), x2="high:Q")
     if control:
@@ -137,9 +142,9 @@ def heat_map(
         alt.X("layer:O", axis=alt.Axis(labelAngle=0)),
         alt.Y(f"{rows}:N", sort=in_order(cells[rows]), title=None, axis=alt.Axis(labelLimit=220)),
     )
-    scale = alt.Scale(scheme="viridis", domainMin=0)
+    scale = alt.Scale(scheme="blues", domainMin=0)  # more ink for more, in either theme
     shade = alt.Color(f"{value}:Q", scale=scale, legend=None)
-    is_dark = alt.when(alt.datum[value] < 0.6 * float(cells[value].max()))
+    is_dark = alt.when(alt.datum[value] > 0.6 * float(cells[value].max()))
     ink = is_dark.then(alt.value("white")).otherwise(alt.value("black"))
     words = base.mark_text(fontSize=10).encode(
         text=alt.Text(f"{value}:Q", format=number), color=ink

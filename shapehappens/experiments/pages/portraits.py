@@ -9,7 +9,8 @@ import pandas as pd
 
 from shapehappens.plots.names import written
 
-GREY = "#9a9a9a"
+from .charts import GREY
+
 NAME_SIZE = 12
 LINE_WIDTH = 0.07  # of the shape's radius
 

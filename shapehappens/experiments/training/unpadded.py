@@ -25,7 +25,7 @@ def unpadded(
     embed: Callable[[torch.Tensor], torch.Tensor] | None = None,
     at: torch.Tensor | slice = slice(None),
 ) -> torch.Tensor:
-    """Return a row for each of the sentences' tokens, laid end to end, or for those `at` some places.
+    """Return a row for each token of the sentences, laid end to end, or only `at` some places.
 
     A bare encoder gives its last layer, and one with a head its logits.
     """

@@ -71,10 +71,10 @@ def test_every_chapter_runs_and_builds_a_site_of_its_own(
     # With no corpus, only the claim that needs one goes unanswered.
     assert command("run scoreboard --profile paper") == 1
     board = (book / "_runs/paper/15_scoreboard.ipynb").read_text()
-    assert "about Llama-3.2-3B-Instruct, Qwen2.5" in board and "Name a corpus" in board
+    assert "claims on Llama-3.2-3B-Instruct, Qwen2.5" in board and "Name a corpus" in board
     assert board.count("Not run") == 1
 
-    sentences = wikineural("it", "val", toy)["text"]
+    sentences = wikineural("val", toy)["text"]
     (book / "corpus.txt").write_text("\n".join(sentences))
     (book / "scores.txt").write_text("\n".join(str(len(text)) for text in sentences))
     assert command("run --profile paper -p corpus corpus.txt -p scores scores.txt") == 0

@@ -1,20 +1,24 @@
 from copy import deepcopy
 
 import numpy as np
+import pandas as pd
+import peft
 import pytest
 import torch
 import transformers
 
 from shapehappens.experiments.corpora import labelled
 from shapehappens.experiments.corpora.files import Corpus
-from shapehappens.experiments.training import loop, pretrain, unpadded
+from shapehappens.experiments.subjects import Model
+from shapehappens.experiments.training import loop, pretrain
 from shapehappens.experiments.training.finetune import finetune
 from shapehappens.experiments.training.schedule import Architecture, Schedule
+from shapehappens.experiments.training.unpadded import BERT_LIKE, unpadded
 from shapehappens.models.anatomy import check_length
 from shapehappens.store import Unit, files_of
 
 TOY = Corpus(("",), is_toy=True)
-SENTENCES = list(labelled.wikineural("it", "val", TOY)["text"])
+SENTENCES = list(labelled.wikineural("val", TOY)["text"])
 
 
 @pytest.fixture(scope="module")
@@ -22,21 +26,27 @@ def wordpieces():
     return pretrain.train_tokenizer(SENTENCES, 400)
 
 
-def encoder(kind, **options):
+def encoder(kind, family=transformers.AutoModel, **options):
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
     config = transformers.AutoConfig.for_model(
         kind, vocab_size=400, intermediate_size=64, **sizes, **options
     )
     torch.manual_seed(0)
-    return transformers.AutoModel.from_config(config).eval()
+    return family.from_config(config).eval()
 
 
-@pytest.mark.parametrize("kind", ["bert", "roberta", "xlm-roberta"])
+@pytest.mark.parametrize("kind", BERT_LIKE)
 def test_sentences_that_share_a_row_do_not_see_each_other(kind, rng):
-    model = encoder(kind, initializer_range=0.3)
+    with_head = encoder(kind, transformers.AutoModelForMaskedLM, initializer_range=0.3)
+    adapter = peft.LoraConfig(target_modules="all-linear", init_lora_weights=False)
+    adapted = peft.get_peft_model(encoder(kind), adapter).eval()
     sentences = [torch.from_numpy(rng.integers(5, 400, n)) for n in rng.integers(2, 70, 9)]
-    alone = torch.cat([model(ids[None]).last_hidden_state[0] for ids in sentences])
-    torch.testing.assert_close(unpadded.last_states(model, sentences), alone, atol=1e-4, rtol=0)
+    some = torch.tensor([90, 3, 41])
+    for model in (with_head, with_head.base_model, adapted):
+        alone = torch.cat([model(ids[None])[0][0] for ids in sentences])
+        torch.testing.assert_close(unpadded(model, sentences), alone, atol=1e-3, rtol=0)
+        chosen = unpadded(model, sentences, at=some)
+        torch.testing.assert_close(chosen, alone[some], atol=1e-3, rtol=0)
 
 
 def test_the_length_limit_allows_for_robertas_unused_positions():
@@ -53,17 +63,17 @@ def test_the_vocabulary_is_cased_and_repeats_exactly(wordpieces):
     assert wordpieces.convert_ids_to_tokens(range(5)) == pretrain.SPECIAL
 
 
-def test_masking_has_berts_proportions():
+def test_masking_has_berts_proportions(wordpieces):
     torch.manual_seed(0)
     ids = torch.randint(0, 400, (100_000,))
-    shown, chosen = pretrain.mask_tokens(ids, 400, training=True)
+    shown, chosen = pretrain.mask_tokens(ids, wordpieces, training=True)
     assert (
         len(chosen) / (ids >= 5).sum() == pytest.approx(0.15, abs=1e-4) and ids[chosen].min() >= 5
     )
     assert (shown[chosen] == 4).float().mean() == pytest.approx(0.8, abs=0.015)
     assert (shown[chosen] == ids[chosen]).float().mean() == pytest.approx(0.1, abs=0.015)
     assert set((shown != ids).nonzero()[:, 0].tolist()) <= set(chosen.tolist())
-    shown, chosen = pretrain.mask_tokens(ids, 400, training=False)
+    shown, chosen = pretrain.mask_tokens(ids, wordpieces, training=False)
     assert (shown[chosen] == 4).all()
 
 
@@ -129,10 +139,27 @@ def test_gaze_is_learned_unless_it_is_shuffled(wordpieces, beside):
     assert correlations[0] > 0.4 > abs(correlations[1])
 
 
-def test_a_head_start_looks_at_the_neighbours(wordpieces):
-    model = pretrain.new_bert(Architecture(1, 128, 400), len(wordpieces), 0).eval()
-    pretrain.give_head_start(model, pretrain.log_frequencies(wordpieces, SENTENCES))
-    model.set_attn_implementation("eager")
-    ids = torch.tensor([wordpieces.encode(SENTENCES[0])], device=model.device)
-    ahead, behind = model(ids, output_attentions=True).attentions[0][0]
-    assert min(ahead.diagonal(1).mean(), behind.diagonal(-1).mean()) > 0.8
+def test_pretraining_goes_on_from_a_checkpoint_unless_it_has_no_head(wordpieces, tmp_path):
+    saved = encoder("distilbert", transformers.AutoModelForMaskedLM, hidden_dim=64)
+    for name, network in {"whole": saved, "bare": saved.base_model}.items():
+        network.save_pretrained(tmp_path / name)
+        wordpieces.save_pretrained(tmp_path / name)
+    model, tokenizer = pretrain.starting_point(Model(str(tmp_path / "whole")), [], seed=1)
+    torch.testing.assert_close(model.cpu().state_dict(), saved.state_dict())
+    before = pretrain.held_out_loss(model, tokenizer, SENTENCES)
+    pretrain.pretrain(model, tokenizer, SENTENCES, Schedule(2, 12, 1e-2), list, 1)
+    assert pretrain.held_out_loss(model, tokenizer, SENTENCES) < before - 0.5
+    with pytest.raises(ValueError, match="saved with its head"):
+        pretrain.starting_point(Model(str(tmp_path / "bare")), [], seed=1)
+
+
+def test_the_two_control_orders(beside, rng):
+    in_order = beside("pretraining").in_order
+    sentences = pd.DataFrame({"length": rng.permutation(43)})
+    uniform = in_order(sentences, "batches of one length", 4, 0)["length"].to_numpy()
+    batches = [set(uniform[start : start + 4] // 4) for start in range(0, 43, 4)]
+    assert sorted(uniform) == list(range(43)) != list(uniform)
+    assert all(len(batch) == 1 for batch in batches)
+    narrow = in_order(sentences, "narrow ending", 4, 0)["length"]
+    assert list(narrow[:21]) == list(sentences["length"][:21])
+    assert list(narrow[21:]) == [0, 1, 2, 3] * 5 + [0, 1]
