@@ -80,9 +80,10 @@ figure(
 # it keeps a small lead.
 #
 # We also test a second source, **[a poster](11_fullness.ipynb) on how much of its space a model uses.
-# Much of it reproduces.** Nouns spread more evenly than articles. Training a model to predict one reader's eye
-# movements [flattens its final states](12_pretraining.ipynb), from 548 dimensions to 3. But shuffled movements do most
-# of that too, and leave **89**. Whether the order of training matters, our runs are too short to tell.
+# Much of it reproduces.** Nouns spread more evenly than articles. Training a model to predict a reader's eye
+# movements [flattens its final states](12_pretraining.ipynb): 2 to 7 of their 548 dimensions are left. But shuffled movements do most
+# of that too, and leave **89 to 200**. Sorting the training sentences makes the space at most a fifth less even in our short runs,
+# where the poster's long ones lose half.
 #
 # The [scoreboard](15_scoreboard.ipynb) has thirteen claims on one page. Our three families have 1.5 to 3
 # billion parameters. None is the paper's own, so what fails here [may hold
@@ -144,7 +145,9 @@ if (profile, n) == ("book", None):
         assert span(100 * half["the model"].groupby("model").mean(), 0) == "61 to 92"
     with checking("thirteen claims"):
         assert len(rows) == 13
-    with checking(
-        "from 548 dimensions to 3. But shuffled movements do most of that too, and leave 89"
-    ):
-        assert "from 548 to 3." in rows["gaze"] and "leaves 89." in rows["gaze"]
+    with checking("2 to 7 of their 548 dimensions are left"):
+        assert "Of 548 dimensions, 2 to 7 are" in rows["gaze"]
+    with checking("and leave 89 to 200"):
+        assert "leaves 89 to 200." in rows["gaze"]
+    with checking("at most a fifth less even"):
+        assert "within \N{MINUS SIGN}19 to" in rows["curricula"]

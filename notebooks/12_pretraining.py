@@ -9,12 +9,14 @@
 # %% [markdown]
 # # What does training do to the space?
 #
-# **Fine-tuning can empty the last layer, even when there is nothing to learn.** One reader's gaze leaves
-# 3 of 548 dimensions, and shuffled gaze 89. Whether the order of pre-training matters, our runs are too
-# short to tell.
+# **Learning to predict a reader's eye movements empties a model's last layer, but meaningless targets go much of the way too.**
+# The layer starts with 548 dimensions in use. True movements leave 2 to 7, and shuffled movements 89 to 200.
 #
-# The poster follows [IsoScore and Linear-ID](11_fullness.ipynb) through two kinds of training. To
-# *pre-train* is to start from random weights, on plain text. To *fine-tune* is to train a little further,
+# **At our small scale, the order of the training sentences matters little.** In 160 steps from a pretrained model, sorting them costs at most a fifth of the
+# space's evenness. The poster trains from scratch, for far longer, and loses half.
+#
+# The poster follows [two measures](11_fullness.ipynb) through training. *IsoScore* says how evenly a layer's vectors spread, and *Linear-ID* counts the
+# dimensions that they use. To *pre-train* is to train on plain text, at first from random weights. To *fine-tune* is to train a little further,
 # on one task.
 #
 # You will run both kinds of training for a few steps, and set each of the poster's two results beside a
@@ -33,8 +35,9 @@ scores = None  # a file with a difficulty for each of those lines, such as READ-
 # measures of how long and how often they looked at each word, each scaled from 0 to 100.
 #
 # The poster has no control, so we add one: the same training, with the targets **shuffled** among the
-# words. We also try **centred** targets, which have their mean taken off, so that the output need not
-# first climb to it.
+# words. Only their mean can then be learned, so whatever happens to the space has nothing to do with reading. We say
+# that a run *empties* a layer if it halves its Linear-ID. The claim survives if the control does not do so, and fails
+# if the control goes as far as true gaze.
 
 # %% tags=["study"]
 import re
@@ -133,7 +136,7 @@ def finetuning(
 
 # %% [markdown]
 # The live run trains a small encoder for 24 steps, on a toy grammar and a simulated reader. The targets
-# are shuffled, so there is nothing to learn.
+# are shuffled.
 
 # %%
 toy = get_profile("smoke").corpus("")
@@ -150,12 +153,12 @@ before, after = linear_ids("nothing"), linear_ids("shuffled gaze")
 pd.DataFrame({"share of Linear-ID that is left": after / before}).round(1).T
 
 # %% [markdown]
-# The columns are the layers. The first ones hardly move, and the last loses many of its dimensions. So a
-# collapse need not mean that anything was learned.
+# The columns are the layers. The first ones hardly move, and the last loses many of its dimensions. So such a collapse
+# need not mean that anything was learned about the text.
 #
-# The poster trains for 50 [epochs](../book/glossary.md#epoch). That takes half an hour a reader, so we do
-# it for one Italian reader only. Centred runs learn in five epochs, and cover three readers in each
-# language.
+# The stored runs follow the poster for three Italian readers, each with its own seed: 50
+# [epochs](../book/glossary.md#epoch), or passes over the data. The English runs are shorter. Their gaze targets are
+# *centred*, with the mean taken off, so that no time goes on learning that mean, and five epochs are enough.
 
 # %% tags=["study"]
 settings = get_profile(profile)
@@ -196,102 +199,102 @@ tuned = results("finetuning", profile)
 
 # %% tags=["hide-input"]
 from shapehappens.experiments.pages import charts
-from shapehappens.experiments.pages.notebook import figure, say, table
+from shapehappens.experiments.pages.notebook import figure, table
 from shapehappens.experiments.pages.verdicts import show_claim
 
-layers, marks = (
+runs, marks = (
     each.assign(
-        trained=each["task"].replace("nothing", "pretrained"),
-        run=each["task"].replace("nothing", "pretrained")
-        + (", " + each["reader"]).replace(", none", ""),
-        language=each["language"].map({"en": "English", "it": "Italian"}),
+        task=each["task"].replace("nothing", "pretrained").str.replace("centred ", "")
     )
     for each in (tuned["layers"], tuned["scores"])
 )
-gaze = layers.query("model == @both.label and task not in @TASKS")
-words = gaze.query("unit == 'word'")[
-    ["language", "trained", "run", "layer", "isoscore", "linear_id"]
-]
+runs["unit"] += " vectors"
+gaze = runs.query("language == 'it'")
 
 
-def by_language(column, title):
-    lines = charts.curves(words, column, title, by="trained", each="run", height=160)
-    return charts.panels(lines, words, "language")
+def over_layers(rows, column, title):
+    lines = rows[["task", "reader", "unit", "layer", column]]
+    return charts.curves(
+        lines, column, title, by="task", each="reader", control="shuffled gaze"
+    )
 
 
 figure(
-    charts.per_measure(by_language, stacked=True),
-    f"{both.label}, as in the poster's Fig. 4, with a line for each reader, on treebank words.",
-    "In both languages the fine-tuned curves fall below the pretrained one in the upper layers. Only the centred shuffled runs stay close to it.",
+    charts.per_measure(
+        lambda column, title: charts.panels(
+            over_layers(gaze, column, title), gaze, "unit"
+        ),
+        stacked=True,
+    ),
+    f"{settings.multilingual.label} on Italian sentences that no run trained on, as in the poster's Fig. 4. Each reader has a line. A word vector is that of its first token, and a sentence vector is the mean of its tokens' vectors.",
+    "Four panels over layers. The curves for true and for shuffled gaze both fall far below the pretrained one in the upper layers.",
+    title="True gaze empties the upper layers, and shuffled gaze goes much of the way",
 )
-ends = gaze.query("layer == layer.max()").pivot_table(
-    "linear_id", ["language", "run"], "unit", sort=False
-)
-ends = ends.astype(int).add_suffix(" vectors")
-correlations = marks.query("model == @both.label").set_index(["language", "run"])[
-    "value"
-]
+
+
+def at_the_end(rows):
+    run = ["language", "task", "reader"]
+    last = rows.query("layer == layer.max()")
+    ends = last.pivot_table("linear_id", run, "unit", sort=False).astype(int)
+    ends["held-out score"] = marks.set_index(run)["value"]
+    tasks = list(rows["task"].unique())
+    return ends.droplevel("language").loc[tasks].rename(index={"none": ""})
+
+
+ends = at_the_end(gaze)
 table(
-    ends.assign(correlation=correlations),
-    "Linear-ID at the last layer. A sentence is the mean of its tokens. The correlation is between predicted and true gaze, on two texts that each run held out.",
+    ends,
+    "Linear-ID at the last layer. The score is the rank correlation of predicted with true gaze, on two texts that each run held out.",
 )
 show_claim("gaze", profile)
 
 # %% [markdown]
-# The pretrained model matches the poster almost exactly, and training on gaze does empty the upper
-# layers. Every run on true gaze predicts new texts, and each shuffled run does worse. What do the
-# controls say?
+# **The collapse reproduces.** The pretrained model matches the poster almost exactly. All three readers' models learn to
+# predict gaze on new texts, and their last layers keep 2 to 7 of 548 dimensions. That is far below even the poster's 80.
 #
-# **Shuffled gaze empties the space too.** Under the poster's protocol, targets that have nothing to do
-# with the text take the last layer from 548 dimensions to 89. So a collapse is, by itself, no evidence
-# about reading.
+# **But much of it needs no reading.** The shuffled runs learn nothing that carries over to new texts, and still end at
+# 89 to 200
+# dimensions. In the middle layers they even lose more than the true runs do.
 #
-# The centred shuffled runs leave Linear-ID nearly whole. They are also ten times shorter, so the cause
-# may be the targets' distance from 0, or the length of training.
-#
-# **True gaze goes further.** The matched run, with the same reader and the same training, ends at 3
-# dimensions against those 89. On sentence vectors the two are much closer, at 42 and 55.
-#
-# That comparison rests on one reader and one seed. The poster's 80 comes from other runs, so it cannot be
-# set against our shuffled one.
+# **True gaze does go further at the very end**, for every reader, and leaves over twenty times fewer dimensions. On sentence vectors the lead is much smaller: 42 to 62
+# dimensions, against 55 to 110. The control empties the layer too, but not as far, so by our rule we cannot tell.
 #
 # ## Do other tasks empty it?
+#
+# In English we add four tasks: whether a review is positive (*sentiment*), which of two sentences is harder (*complexity*), which words
+# are names (*named entities*), and each word's *part of speech*.
 
 # %% tags=["hide-input"]
-others = layers.query(
-    "model == @english.label and language == 'English' and not task.str.contains('shuffled')"
-)
-by_word = others.query("unit == 'word'")
+others = runs.query("language == 'en'")
+by_sentence = others.query("unit == 'sentence vectors'")
 figure(
-    charts.per_measure(
-        lambda column, title: charts.heat_map(
-            by_word, "run", column, title, ".3f" if column == "isoscore" else ".0f"
-        ),
-        stacked=True,
-    ),
-    f"{english.label}, as in the poster's Fig. 3, on {by_word['n'].max():,} words of English EWT that no run trained on.",
-    "Two heat maps of runs by layers. All rows start alike, and most darken in the last layers.",
+    charts.per_measure(partial(over_layers, by_sentence)),
+    f"{settings.encoder.label}, as in the poster's Fig. 3, on the vectors of {by_sentence['n'].max():,} English sentences that no run trained on.",
+    "Two panels over layers. All curves start alike, and those of real tasks fall below the pretrained one in the upper layers. Those of shuffled gaze stay above it.",
+    title="In short runs every real task lowers both measures, and shuffled gaze does not",
 )
-last = others.query("layer == layer.max() and unit == 'sentence'").set_index("run")
 theirs = {
-    "nothing": "308",
+    "pretrained": "308",
     "sentiment": "4",
     "complexity": "249",
-    "centred gaze": "145 to 230",
+    "gaze": "145 to 230",
 }
-held_out = marks.query("model == @english.label").set_index("run")[["score", "value"]]
+last = at_the_end(others).drop(columns="word vectors")
+last.insert(1, "the poster's", last.index.get_level_values("task").map(theirs))
 table(
-    last[["linear_id"]].assign(poster=last["task"].map(theirs)).join(held_out),
-    "Linear-ID of sentence vectors at the last layer, beside the poster's, and each run's score on held-out data.",
+    last,
+    "Linear-ID at the last layer. The score is the rank correlation for gaze, and otherwise the accuracy. Two texts are a small test: one shuffled run reaches 0.2 by luck.",
 )
 
 # %% [markdown]
 # As on the poster, the lower layers keep their dimensions, and the last ones lose some. Complexity ends
-# within a few dimensions of the poster's value, and the readers at the top of its range or a little
-# above.
+# within a few dimensions of the poster's value, and the three gaze runs in its range or a little
+# above. Sentiment does not match. The poster's model ends at 4, and ours keeps most of its dimensions while
+# getting 86% right.
 #
-# Sentiment does not match. The poster's model ends at 4, and ours keeps most of its dimensions while
-# getting 86% right. So a task can be learned long before the space collapses.
+# **Here the control is on the poster's side.** Every real task cuts IsoScore to under a quarter, while shuffled gaze lowers neither
+# measure. Why did it in Italian? The model, the language and the length of training all differ. Our guess is the targets: those were not centred, and neither were
+# those of the live run.
 #
 # ## The study of pre-training
 #
@@ -303,8 +306,16 @@ table(
 #
 # $$\text{Gulpease} = 89 + \frac{300 \cdot \text{sentences} - 10 \cdot \text{letters}}{\text{words}}.$$
 #
-# We try both, and both *inverted*, with the hardest sentences first. The control is a second random
-# order, which shows what the seed alone does.
+# We try both, and both *inverted*, with the hardest sentences first. Three more orders are controls:
+#
+# - **Random** order is the baseline.
+# - **Batches of one length** come in random order. Sorting also makes the sentences of each training step alike, and
+#   this control has that likeness without the progression.
+# - **A narrow ending** spends the second half of the run on one batch of the shortest sentences, over and over. It is the
+#   [positive control](../book/glossary.md#positive-control): if even this changes nothing, our runs cannot tell.
+#
+# The poster trains from scratch on ten million sentences, which takes a GPU. We go on from DistilBERT, which is already
+# pretrained, for 160 steps on English Wikipedia. Each order has five seeds, and a seed draws the same sentences for every order.
 
 
 # %% tags=["study"]
@@ -390,79 +401,99 @@ pretraining.over(
 )
 
 # %% [markdown]
-# Here are sixteen steps of a tiny BERT on the toy grammar, with the shortest sentences first.
+# Here is how some orders begin and end on the toy grammar. Then a tiny new BERT trains on one of them for a few steps.
 
 # %%
-tiny = get_profile("smoke").bert
-steps = pretraining("length", 0, Wikipedia(toy), tiny, Schedule(2, 16, 1e-3), 24, 1)[
-    "checkpoints"
-]
-steps.query("layer == 1").set_index("step")[["loss"]].round(1)
+toy_text = with_difficulty(Wikipedia(toy)())
+for order in ("length", "gulpease, inverted"):
+    lessons = in_order(toy_text, order, batch=16, seed=0)["text"]
+    print(f"{order}:\n  {lessons.iloc[0]}\n  …\n  {lessons.iloc[-1]}")
+
+tiny, schedule = get_profile("smoke").bert, Schedule(2, 16, 1e-3)
+live = pretraining("length", 0, Wikipedia(toy), tiny, schedule, None, 24, 1)
+live["checkpoints"].query("layer == 1").set_index("step")[["loss"]].round(1)
 
 # %% [markdown]
 # ## Does the order of the lessons matter?
 #
-# In random order the poster's model ends at an IsoScore of 0.12, and sorted in either way at 0.03 to
-# 0.06. A third score, READ-IT, has no such effect. We have no READ-IT scores, so we do not test that.
+# In random order the poster's model ends at an IsoScore of 0.12. Sorted by length or by Gulpease, in either direction, it
+# ends at 0.03 to 0.06. That is a fall of a half or more. (A third score, READ-IT, has no such effect. We do not have it.)
+#
+# We chose the learning rate in trials of the positive control, on other sentences. Then we fixed the rule. An order counts for the claim if it ends a quarter below the random order's IsoScore, with an
+# interval that excludes 0. It counts against if its interval rules out such a fall, provided that the positive control shows one.
 
 # %% tags=["hide-input"]
+import altair as alt
+
+from shapehappens.experiments.summaries import change_by_order, span
+
 tables = results("pretraining", profile, corpus=corpus, scores=scores)
-facts, log = tables["corpus"].iloc[0], tables["checkpoints"]
-log["run"] = log["order"].where(
-    log["order"] != "random", "random, seed " + log["seed"].astype(str)
-)
-top = log[log["layer"] == log["layer"].max()][
-    ["run", "epoch", "loss", "isoscore", "linear_id"]
-]
-say(
-    f"Each run trains a BERT of {settings.bert.layers} layers and {settings.bert.width} dimensions for "
-    f"{settings.bert_schedule.epochs} epochs on {facts['sentences']:,} sentences. It is measured on {log['n'].max():,} others."
-)
-figure(
-    charts.per_measure(
+log = tables["checkpoints"]
+means = log.groupby(["order", "step", "layer"], sort=False, as_index=False)[
+    ["isoscore", "linear_id"]
+].mean()
+
+
+def by_order(rows, x):
+    return charts.per_measure(
         lambda column, title: charts.curves(
-            top, column, title, by="run", x="epoch", zero=False
+            rows, column, title, by="order", control="random", x=x
         )
-    ),
-    "The last layer during training, as in the top row of the poster's Fig. 2.",
-    "Two panels of six curves over five epochs. IsoScore rises early and Linear-ID dips, and then the runs stay close together.",
-)
-final = log.query("epoch == epoch.max()")[["run", "layer", "isoscore", "linear_id"]]
+    )
+
+
 figure(
-    charts.per_measure(
-        lambda column, title: charts.curves(final, column, title, by="run", zero=False)
+    alt.vconcat(
+        by_order(means.query("layer == layer.max()"), "step"),
+        by_order(means.query("step == step.max()"), "layer"),
     ),
-    "Every layer at the end, as in the bottom row of the poster's Fig. 2.",
-    "Two panels of six curves over layers.",
+    f"As in the poster's Fig. 2: the last layer during training (top), and every layer at the end (bottom). Each line is the mean of {log['seed'].nunique()} seeds, which train on {log['sentences'].max():,} sentences each and are measured on the vectors of {log['n'].max():,} others.",
+    "Four panels. IsoScore dips and then recovers to about the same value in every order but the narrow ending. Linear-ID is the same in all.",
+    title="Only the narrow ending finishes with a clearly lower IsoScore",
 )
-reached = top.groupby("run", sort=False)[["loss", "isoscore", "linear_id"]].last()
-later = top[top["epoch"] >= 1].groupby("run", sort=False)["isoscore"]
-reached["typical step"] = later.agg(lambda values: values.diff().abs().mean())
+changes = change_by_order(tables, "random")
+figure(
+    charts.intervals(
+        changes.reset_index(),
+        "mean",
+        "change in IsoScore from random order (%)",
+        by="order",
+        width=420,
+        step=28,
+    ),
+    "The last layer at the end. Each run is compared with the random order of its own seed, and the whiskers are 95% intervals.",
+    "Six intervals. That of the narrow ending lies far below 0. The other five include 0.",
+    title="No sorted order ends clearly below the random one",
+)
+reached = log.query("layer == layer.max() and step == step.max()").groupby(
+    "order", sort=False
+)
+digits = {"isoscore": 3, "linear_id": 0, "loss": 1}
 table(
-    reached,
-    f"The last layer at the end. Guessing from token frequencies has a loss of {facts['unigram_loss']:.1f}. The step is IsoScore's mean change between measurements, after the first epoch.",
-    digits=3,
+    reached.agg({name: partial(span, digits=count) for name, count in digits.items()}),
+    "The range over all seeds. The loss is the error in filling in blanks, on held-out sentences.",
 )
 show_claim("curricula", profile, corpus=corpus, scores=scores)
 
 # %% [markdown]
-# Each run has learned to use context: its loss ends about 2 below that of a guess from token frequencies.
+# **The test can see a fall.** The narrow ending lowers IsoScore by a third, and does so with every seed.
 #
-# **The poster's gap does not appear at this scale.** The last layers of all six runs end within 10% of
-# one another on both measures. One layer down, the two Gulpease orders trail by about a sixth, which is
-# the poster's direction.
+# **The sorted orders do not fall like that.** They end between 9% below the random order and 1% above it. Every interval includes
+# 0, and none reaches a fall of a fifth. Batches of one length end in the same range. Easy-first orders do dip further
+# early in the run, and then catch up at the last layer. They stay a little lower at layer 0.
 #
-# **Sorted runs are bumpier**, as on the poster. After the first epoch, every sorted run moves more
-# between measurements than either random one, by up to twice as much.
+# About Linear-ID we cannot tell, since even the positive control does not lower it.
 #
-# This does not refute the poster. Its corpus is 500 times larger, and nothing shows that runs as short as
-# ours could reveal a difference. Our BERT also [starts differently](../book/deviations.md).
+# The "No" is about our scale. It does not refute the poster, which starts from random weights, on Italian, with 4,000
+# times the text. We also needed a high learning rate to make
+# the positive control work. That undoes much of DistilBERT's pretraining: its loss starts at 2.6, and ends near 4.5. `--profile paper`
+# runs the same study from scratch, on [a corpus of yours](../book/scale.md#your-own-corpus).
 #
 # ## Take-aways
 #
 # - Fine-tuning takes dimensions from the upper layers, and few from the lower ones.
-# - A collapse need not be learning. Shuffle the targets, and train again.
-# - A second seed tells you how large a difference has to be.
+# - A collapse need not be learning: shuffled targets caused one in our long runs, though not in our short ones.
+# - "No effect" needs an interval, and a positive control that the same test does find.
 #
 # ## Exercises
 #
@@ -498,41 +529,54 @@ if (profile, corpus) == ("book", None):
         assert after[1] > 0.9 * before[1] and after[-1] < 0.7 * before[-1]
     with checking("You should see the last layer keep more of its dimensions"):
         assert gently[-1] > after[-1]
-    italian = ends.loc["Italian"].loc[
-        ["gaze, it_3", "pretrained", "shuffled gaze, it_3"]
-    ]
-    with checking("One reader's gaze leaves 3 of 548 dimensions, and shuffled gaze 89"):
-        assert italian["word vectors"].tolist() == [3, 548, 89]
-    with checking("the two are much closer, at 42 and 55"):
-        assert italian["sentence vectors"].tolist()[::2] == [42, 55]
+    ranges = ends.groupby("task").agg(partial(span, digits=0))
     with checking(
-        "Every run on true gaze predicts new texts, and each shuffled run does worse"
+        "548 dimensions in use. True movements leave 2 to 7, and shuffled movements 89 to 200"
     ):
-        is_shuffled = marks["task"].str.startswith("shuffled")
-        assert marks["low"][~is_shuffled].min() > 0
-        assert marks["value"][is_shuffled].max() < marks["value"][~is_shuffled].min()
-    with checking("The centred shuffled runs leave Linear-ID nearly whole"):
-        left = ends["word vectors"] / ends["word vectors"].xs("pretrained", level="run")
-        assert (left.filter(like="shuffled centred") > 0.95).all()
+        assert ranges["word vectors"].tolist() == ["2 to 7", "548", "89 to 200"]
+    with checking("42 to 62 dimensions, against 55 to 110"):
+        assert ranges["sentence vectors"].tolist()[::2] == ["42 to 62", "55 to 110"]
+    with checking("True gaze does go further at the very end, for every reader"):
+        lead = ends.loc["shuffled gaze"] - ends.loc["gaze"]
+        assert (lead.filter(like="vectors") > 0).all(axis=None)
+    with checking("leaves over twenty times fewer dimensions"):
+        assert (ends.loc["shuffled gaze"] / ends.loc["gaze"])["word vectors"].min() > 20
+    with checking("The shuffled runs learn nothing that carries over to new texts"):
+        has_learned = marks.query("language == 'it'").set_index("task")["low"] > 0
+        assert has_learned["gaze"].all() and not has_learned["shuffled gaze"].any()
+    with checking("In the middle layers they even lose more than the true runs do"):
+        halfway = gaze.query("layer == 6").groupby(["task", "unit"])["linear_id"]
+        assert (halfway.max()["shuffled gaze"] < halfway.min()["gaze"]).all()
+    left = last["sentence vectors"]
     with checking("Complexity ends within a few dimensions of the poster's value"):
-        assert_near(last["linear_id"]["complexity"], 249, within=9)
-        assert last["linear_id"].filter(like="gaze").between(200, 250).all()
+        assert_near(left["complexity"], 249, within=9)
+        assert left["gaze"].between(200, 250).all()
+    with checking(
+        "Every real task cuts IsoScore to under a quarter, while shuffled gaze lowers neither measure"
+    ):
+        even = by_sentence.query("layer == layer.max()").set_index("task")["isoscore"]
+        assert even.drop(["pretrained", "shuffled gaze"]).max() < even["pretrained"] / 4
+        assert even["shuffled gaze"].min() > even["pretrained"]
+        assert left["shuffled gaze"].min() >= left["pretrained"].item()
     with checking("ours keeps most of its dimensions while getting 86% right"):
-        assert last["linear_id"]["sentiment"] > 240
-        assert_near(held_out["value"]["sentiment"], 0.86, within=0.005)
-    with checking("its loss ends about 2 below that of a guess"):
-        assert_near(facts["unigram_loss"] - reached["loss"], 2, within=0.15)
-    with checking("all six runs end within 10% of one another on both measures"):
-        measures = reached[["isoscore", "linear_id"]]
-        assert (measures.min() > 0.9 * measures.max()).all()
-    with checking("the two Gulpease orders trail by about a sixth"):
-        below = (
-            log.query("epoch == epoch.max() and layer == layer.max() - 1")
-            .groupby("order")["isoscore"]
-            .mean()
+        assert left["sentiment"].item() > 240
+        assert_near(last["held-out score"]["sentiment"], 0.86, within=0.005)
+    with checking("lowers IsoScore by a third, and does so with every seed"):
+        assert_near(changes["mean"]["narrow ending"], -33, within=2)
+        lowest = reached["isoscore"].min().drop("narrow ending").min()
+        assert reached["isoscore"].max()["narrow ending"] < lowest
+    with checking("They end between 9% below the random order and 1% above it"):
+        assert span(changes["mean"].drop("narrow ending"), 0) == "\N{MINUS SIGN}9 to 1"
+    with checking("Every interval includes 0, and none reaches a fall of a fifth"):
+        assert changes["low"][curricula].between(-20, 0).all()
+        assert changes["high"][curricula].min() > 0
+    with checking("Easy-first orders do dip further early in the run"):
+        early = means.query("layer == layer.max() and step == 40").set_index("order")
+        assert set(early["isoscore"].nsmallest(2).index) == {"length", "gulpease"}
+    with checking("even the positive control does not lower it"):
+        assert (
+            change_by_order(tables, "random", "linear_id")["low"]["narrow ending"] > -1
         )
-        assert_near(below.filter(like="gulpease") / below["random"], 5 / 6, within=0.06)
-    with checking("than either random one, by up to twice as much"):
-        jumps = reached["typical step"][2:] / reached["typical step"][:2].max()
-        assert jumps.min() > 1
-        assert_near(jumps.max(), 2, within=0.5)
+    with checking("its loss starts at 2.6, and ends near 4.5"):
+        assert_near(log.query("step == 0")["loss"], 2.6, within=0.05)
+        assert_near(reached["loss"].mean().drop("narrow ending"), 4.5, within=0.2)

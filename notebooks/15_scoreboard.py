@@ -10,7 +10,7 @@
 # # The scoreboard
 #
 # **Most of the published pictures reproduce. Fewer survive their control.** A *control* is a run that ought to
-# fail, such as an untrained network. A claim survives if the real run clearly beats it.
+# fail, such as an untrained network. If it succeeds too, the result does not show what it seemed to.
 #
 # [The paper](00_paper.ipynb) makes three findings about a language model's vectors:
 #

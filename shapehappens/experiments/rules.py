@@ -311,7 +311,7 @@ def gaze(tables: Tables, settings: Profile) -> Answers:
     words, sentences = last.loc["word", "linear_id"], last.loc["sentence", "linear_id"]
     before, true, shuffled = words["nothing"].item(), words["gaze"], words["shuffled gaze"]
     has_learned = tables["scores"].query("task == 'gaze'").set_index("reader")["low"] > 0
-    ours = f"Linear-ID goes from {before} to {span(true, 0)}. The poster has 540 and 80"
+    ours = f"Of {before} dimensions, {span(true, 0)} are left. The poster has 80 of 540"
     control = (
         f"Shuffled gaze leaves {span(shuffled, 0)}. On sentence vectors it leaves "
         f"{span(sentences['shuffled gaze'], 0)}, and true gaze {span(sentences['gaze'], 0)}"
@@ -335,6 +335,12 @@ def curricula(tables: Tables, _: Profile) -> Answers:
 
     falls, holds, from_random = against("random")
     falls_further, is_level, from_uniform = against("batches of one length")
-    ours = f"IsoScore changes by {span(from_random['mean'], 0)}%. The poster's falls by 50 to 75%"
-    control = f"Beside batches of one length, it changes by {span(from_uniform['mean'], 0)}%"
+    steps = tables["checkpoints"]["step"].max()
+    narrow = change_by_order(tables, "random")["mean"][["narrow ending"]]
+    ours = (
+        f"In runs of {steps:,} steps IsoScore changes by {span(from_random['mean'], 0)}%, with "
+        f"intervals within {span(from_random[['low', 'high']].stack(), 0)}%. The positive control "
+        f"changes it by {span(narrow, 0)}%. In the poster's runs it halves"
+    )
+    control = f"Against batches of one length, it changes by {span(from_uniform['mean'], 0)}%"
     return _answer(falls, holds, ours), _answer(falls & falls_further, holds | is_level, control)

@@ -119,7 +119,7 @@ CLAIMS = {
         "finetuning",
     ),
     "curricula": Claim(
-        "Training on sorted sentences leaves the space less even",
+        "Training on sorted sentences leaves the space far less even",
         "the poster's Fig. 2",
         "12_pretraining.ipynb#does-the-order-of-the-lessons-matter",
         rules.curricula,

@@ -82,5 +82,5 @@ def change_by_order(pretraining: Tables, baseline: str, measure: str = "isoscore
     """
     last = pretraining["checkpoints"].query("layer == layer.max() and step == step.max()")
     ends = np.log(last.set_index(["order", "seed"])[measure])
-    ratios = ends.drop(baseline).sub(ends[baseline], level="seed")
+    ratios = ends.drop(baseline, level="order").sub(ends[baseline], level="seed")
     return 100 * np.expm1(with_interval(ratios, ["order"]))
