@@ -243,7 +243,7 @@ table(halfway, "The middle layer, with the mean cosine between two words.", digi
 # Both models lie in a cone: two random words have a mean cosine above 0.5. In RoBERTa, three coordinates make most of
 # that cone.
 #
-# On all words, RoBERTa's variance is uneven, with an IsoScore of 0.2 at most. But it is not confined: 99% of it takes
+# On all words, RoBERTa's variance is uneven, with an IsoScore that peaks near 0.2. But it is not confined: 99% of it takes
 # over 640 of the 768 dimensions.
 #
 # GPT-2 seems to be the opposite, with a Linear-ID of **1** in its middle layers. That is the third trap:
@@ -556,7 +556,7 @@ if (profile, d) == ("book", 50):
         assert halfway.xs("all words", level="cloud")["cosine"].min() > 0.5
     encoder, decoder = settings.encoder.label, settings.decoder.label
     every_word = layers.query("model == @encoder and cloud == 'all words'")
-    with checking("with an IsoScore of 0.2 at most"):
+    with checking("with an IsoScore that peaks near 0.2"):
         assert_near(every_word["isoscore"].max(), 0.2, within=0.01)
     with checking("99% of it takes over 640 of the 768 dimensions"):
         assert every_word["linear_id"].min() > 640

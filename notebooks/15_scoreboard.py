@@ -21,11 +21,6 @@
 #
 # The last three rows are from [a poster](11_fullness.ipynb) on how much of its space a model uses. *IsoScore* says how
 # evenly vectors spread, from 0 to 1, and *Linear-ID* counts their dimensions.
-#
-# A shape's *score* is about 1 by chance, and each point above that cuts its error by a factor of 2.7. `discover` is our
-# [test that fits no axes](04_is_it_real.ipynb#a-test-that-fits-nothing). Its *gap* between a shape's ends is 0 in a
-# circle, and 1 in a half circle. "Ordered" means that it cannot tell those two apart, and "cluster" that it sees no
-# order. Ranges are over models and tasks.
 
 # %% tags=["parameters", "remove-cell"]
 profile = "book"
@@ -45,6 +40,11 @@ board = scoreboard(profile, corpus=corpus, scores=scores)
 show_rows(board)
 
 # %% [markdown]
+# A shape's *score* is about 1 by chance, and each point above that cuts its error by a factor of 2.7. `discover` is our
+# [test that fits no axes](04_is_it_real.ipynb#a-test-that-fits-nothing). Its *gap* between a shape's ends is 0 in a
+# circle, and 1 in a half circle. "Ordered" means that it cannot tell those two apart, and "cluster" that it sees no
+# order. Ranges are over models and tasks.
+#
 # ## How a row is decided
 #
 # Nobody writes these answers: a rule computes each from the stored tables. So if you [run the book on

@@ -37,6 +37,7 @@
       return part;
     });
     narrow.config.legend.layout = layout;
+    narrow.padding = { left: 5, right: 5, top: 5, bottom: 20 }; // or a colour bar loses its labels
     return { ...narrow, datasets };
   }
 

@@ -22,7 +22,7 @@ PAPERS_SHAPE = (
     "(" + " or ".join(f"task == '{t}' and shape == '{s}'" for t, s in REPORTED.items()) + ")"
 )
 PAPERS_NOISE, IN_THE_PLANE = "kind == 'SMDS'", "kind.str.endswith('own plane')"
-ONE_BAD_SEED = "seed == 0 and order.str.startswith(('length', 'gulpease'))"
+ONE_BAD_SEED = "seed == 0 and order.str.match('length|gulpease')"
 CONTENT = f"group in {OPEN_CLASSES}"
 
 
