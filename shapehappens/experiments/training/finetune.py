@@ -13,8 +13,6 @@ from .loop import seeded, train
 from .schedule import Schedule
 from .unpadded import BERT_LIKE, sent, unpadded
 
-HEAD_DROPOUT = 0.1
-
 
 class _Examples:
     """Each sentence's tokens, which of them the head reads, and the targets of those."""
@@ -52,7 +50,7 @@ class _WithHead(torch.nn.Module):
         torch.nn.init.normal_(self.head.weight, std=encoder.config.initializer_range)
         torch.nn.init.zeros_(self.head.bias)
         self.head.to(encoder.device)
-        self.dropout = torch.nn.Dropout(HEAD_DROPOUT)
+        self.dropout = torch.nn.Dropout(encoder.embeddings.dropout.p)
 
     def forward(self, examples: _Examples, rows: np.ndarray) -> Any:
         if examples.rivals:
