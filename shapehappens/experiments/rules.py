@@ -326,17 +326,17 @@ def gaze(tables: Tables, settings: Profile) -> Answers:
 def curricula(tables: Tables, _: Profile) -> Answers:
     """An order must lower IsoScore by a quarter. The positive control is the narrow ending."""
 
-    def against(baseline: str) -> tuple[pd.Series, pd.Series, pd.DataFrame]:
-        changes = change_by_order(tables, baseline)
+    def judge(changes: pd.DataFrame) -> tuple[pd.Series, pd.Series, pd.DataFrame]:
         falls = (changes["mean"] <= CLEAR_FALL) & (changes["high"] < 0)
         holds = (changes["low"] > CLEAR_FALL) & falls["narrow ending"]
         is_sorted = changes.index.str.startswith(("length", "gulpease"))
         return falls[is_sorted], holds[is_sorted], changes[is_sorted]
 
-    falls, holds, from_random = against("random")
-    falls_further, is_level, from_uniform = against("batches of one length")
+    every_order = change_by_order(tables, "random")
+    falls, holds, from_random = judge(every_order)
+    falls_further, is_level, from_uniform = judge(change_by_order(tables, "batches of one length"))
     steps = tables["checkpoints"]["step"].max()
-    narrow = change_by_order(tables, "random")["mean"][["narrow ending"]]
+    narrow = every_order["mean"][["narrow ending"]]
     ours = (
         f"In runs of {steps:,} steps IsoScore changes by {span(from_random['mean'], 0)}%, with "
         f"intervals within {span(from_random[['low', 'high']].stack(), 0)}%. The positive control "

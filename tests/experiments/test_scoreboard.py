@@ -142,6 +142,7 @@ CASES = [
     ("gaze", [*left(500, 500), put("scores", ALL, low=-0.1)], UNSURE, UNSURE),
     ("curricula", sorted_runs(0.04), YES, YES),
     ("curricula", sorted_runs(0.04, narrow=0.02, uniform=0.04), YES, NO),
+    ("curricula", sorted_runs(0.2), NO, NO),
     ("curricula", sorted_runs(0.12), NO, NO),
     ("curricula", sorted_runs(0.12, narrow=0.11), UNSURE, UNSURE),
     (

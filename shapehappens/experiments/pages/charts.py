@@ -70,7 +70,6 @@ def curves(
     height: int = 190,
     each: str | None = None,
     log_x: bool = False,
-    zero: bool = True,
 ) -> Any:
     """Draw a line for each value of `by`, in grey for the one that is the `control`.
 
@@ -88,7 +87,7 @@ def curves(
         base = base.encode(detail=f"{each}:N")
 
     def up(column: str) -> alt.Y:
-        return alt.Y(f"{column}:Q", title=title, scale=alt.Scale(zero=zero))
+        return alt.Y(f"{column}:Q", title=title, scale=alt.Scale(zero=True))
 
     chart: Any = base.mark_line(point=data[x].nunique() < 10).encode(up(y), tooltip=[by, x, y])
     if band:
@@ -134,9 +133,7 @@ def with_spread(scores: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def heat_map(
-    cells: pd.DataFrame, rows: str, value: str, title: str, number: str, step: int = 38
-) -> Any:
+def heat_map(cells: pd.DataFrame, rows: str, value: str, title: str, number: str, step: int) -> Any:
     """Draw a value for each row and layer, in colour and as a number in the format given."""
     base = alt.Chart(cells[[rows, "layer", value]]).encode(
         alt.X("layer:O", axis=alt.Axis(labelAngle=0)),

@@ -44,9 +44,9 @@ def test_sentences_that_share_a_row_do_not_see_each_other(kind, rng):
     some = torch.tensor([90, 3, 41])
     for model in (with_head, with_head.base_model, adapted):
         alone = torch.cat([model(ids[None])[0][0] for ids in sentences])
-        torch.testing.assert_close(unpadded(model, sentences), alone, atol=1e-3, rtol=0)
+        torch.testing.assert_close(unpadded(model, sentences), alone, atol=1e-4, rtol=0)
         chosen = unpadded(model, sentences, at=some)
-        torch.testing.assert_close(chosen, alone[some], atol=1e-3, rtol=0)
+        torch.testing.assert_close(chosen, alone[some], atol=1e-4, rtol=0)
 
 
 def test_the_length_limit_allows_for_robertas_unused_positions():
